@@ -1,0 +1,8 @@
+#include <pybind11/pybind11.h>
+
+#include "parallel.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  module.doc() = "The native core of dissensus. Private: call it through the package.";
+  module.def("available_threads", &dissensus::available_threads);
+}

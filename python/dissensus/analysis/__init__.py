@@ -1,0 +1,1 @@
+"""Batch analysis of recorded sessions."""

@@ -1,0 +1,27 @@
+"""The list of commands, and the one place where errors become messages.
+
+Command modules import the library inside their functions, which keeps `--help` quick.
+"""
+
+import sys
+
+import typer
+
+from dissensus.errors import DissensusError
+
+USAGE_ERROR = 2
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def dissensus() -> None:
+    """Tell whether a group of AI agents is stuck, and whether it really agreed."""
+
+
+def main() -> None:
+    try:
+        app()
+    except (DissensusError, OSError) as error:
+        print(f"dissensus: {error}", file=sys.stderr)
+        sys.exit(USAGE_ERROR)

@@ -1,0 +1,30 @@
+"""Writing a file so that a crash leaves either the old one or the new one."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Yield a new file that takes the place of `path` if the block ends without an error."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        file = draft.open("xb")
+    except OSError as error:
+        error.filename = os.fspath(path)  # The user never asked for the draft.
+        raise
+    try:
+        with file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)  # A private file stays private.
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
