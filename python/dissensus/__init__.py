@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 # Names load on first use, so that a caller pays only for the libraries behind what it calls.
 _HOMES = {
+    "analysis.evaluate": ["evaluate"],
     "errors": ["DissensusError", "InputError", "MissingExtraError"],
     "sessions": ["Session", "Turn"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
 if TYPE_CHECKING:
+    from dissensus.analysis.evaluate import evaluate as evaluate
     from dissensus.errors import DissensusError as DissensusError
     from dissensus.errors import InputError as InputError
     from dissensus.errors import MissingExtraError as MissingExtraError

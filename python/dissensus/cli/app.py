@@ -7,11 +7,13 @@ import sys
 
 import typer
 
+from dissensus.cli.evaluate import evaluate
 from dissensus.errors import DissensusError
 
 USAGE_ERROR = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(evaluate)
 
 
 @app.callback()

@@ -1,0 +1,114 @@
+"""Evaluating recorded sessions: read, batch, analyse, in order and in bounded memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
+
+import pyarrow as pa
+
+from dissensus._core import available_threads
+from dissensus.analysis.rows import SCHEMA, Settings, result_rows
+from dissensus.logs import Entry, Layout, read
+from dissensus.logs.streams import Progress
+from dissensus.sessions import Session
+
+BATCH_BYTES = 4 << 20
+_MOST_WORKERS = 4  # One thread decodes for all of them, and cannot feed more.
+
+
+class Batch:
+    """Some rows of results, and the sessions that they describe: `sessions[i]` gave row `i`.
+
+    A session that could not be read has no turns. Rows that were computed by an earlier run or on
+    a cluster come without their sessions, which are read again if they are asked for.
+    """
+
+    def __init__(self, rows: pa.RecordBatch, load: Callable[[], Sequence[Session]]) -> None:
+        self.rows = rows
+        self._load = load
+
+    @cached_property
+    def sessions(self) -> Sequence[Session]:
+        return self._load()
+
+
+# Whatever wants to see every batch of a run, in input order.
+Consumer = Callable[[Batch], object]
+
+
+def evaluate(
+    inputs: Any,
+    *,
+    encoder: Any = None,
+    profile: Any = None,
+    threads: int | None = None,
+    format: str | None = None,
+    turns: str | None = None,
+    speaker: str | None = None,
+    text: str | None = None,
+    session: str | None = None,
+) -> pa.Table:
+    """Evaluate recorded sessions, and return a table with a row for each, in input order.
+
+    `inputs` is a path, folder, glob or URL; a `Session`; a record in any known log format; an
+    Arrow, pandas or Polars table; or an iterable of those. A record that cannot be read becomes a
+    row whose `status` is `error`.
+
+    `format` overrides recognition. `turns`, `speaker`, `text` and `session` name the fields of a
+    log in an unknown format.
+    """
+    layout = Layout(format=format, turns=turns, speaker=speaker, text=text, session=session)
+    settings = Settings(layout=layout, encoder=encoder, profile=profile, threads=threads)
+    return pa.Table.from_batches([b.rows for b in evaluate_batches(inputs, settings)], SCHEMA)
+
+
+def evaluate_batches(inputs: Any, settings: Settings, progress: Progress = int) -> Iterator[Batch]:
+    """Results as they come. This thread reads ahead while others analyse."""
+    threads = settings.threads or available_threads()
+    batches = _batched(read(inputs, settings.layout, progress))
+    opening = list(islice(batches, 2))
+    # A model spreads over the cores by itself, and may not be safe to call from two threads.
+    alone = threads == 1 or len(opening) < 2 or settings.encoder is not None
+    batches = chain(iter(opening), batches)
+    del opening
+    if alone:
+        for entries in batches:
+            yield _evaluated(entries, settings)
+        return
+
+    workers = min(threads, _MOST_WORKERS)
+    settings = replace(settings, threads=threads // workers)
+    pending: deque[Future[Batch]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for entries in batches:
+            pending.append(pool.submit(_evaluated, entries, settings))
+            # A giant session fills memory by itself, so nothing is read ahead of it.
+            ahead = workers if entries[-1].size < 8 * BATCH_BYTES else 0
+            while len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _evaluated(entries: list[Entry], settings: Settings) -> Batch:
+    return Batch(result_rows(entries, settings), lambda: [entry.session for entry in entries])
+
+
+def _batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    batch: list[Entry] = []
+    size = 0
+    for entry in entries:
+        if not entry.size:
+            turns = entry.session.turns
+            entry.size = sum(64 + len(t.text or "") + 16 * len(t.embedding or ()) for t in turns)
+        batch.append(entry)
+        size += entry.size + 256
+        if size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,109 @@
+"""Writing rows of results as Parquet, JSON Lines or CSV."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+import pyarrow as pa
+
+from dissensus.analysis.rows import SCHEMA
+from dissensus.errors import InputError
+from dissensus.files import replacing
+from dissensus.logs.sources import STDIN, Source
+
+Write = Callable[[pa.RecordBatch], object]
+
+_ROW_GROUP_BYTES = 32 << 20
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[Write]:
+    """Yield a function that takes rows. The file appears, whole, when the block ends."""
+    writer = _WRITERS.get(Path(path).suffix.lower())
+    if writer is None:
+        raise InputError(
+            f"{path}: results go to a .parquet, .jsonl or .csv file, or a folder that ends in /"
+        )
+    with replacing(path) as file, writer(file) as write:
+        yield write
+
+
+def refuse_overwrite(path: str | os.PathLike[str], sources: Iterable[Source]) -> None:
+    """Raise if `path` is one of the inputs, by whatever name."""
+    if not Path(path).exists():
+        return
+    target = Path(path).stat()
+    for source in sources:
+        try:
+            status = os.fstat(0) if source.path == STDIN else Path(source.path).stat()
+        except OSError:  # It is remote, or gone.
+            continue
+        if os.path.samestat(target, status):
+            raise InputError(f"{path} is one of the inputs; write the results somewhere else")
+
+
+@contextmanager
+def _parquet(file: BinaryIO) -> Iterator[Write]:
+    import pyarrow.parquet as pq
+
+    waiting: list[pa.RecordBatch] = []
+    size = 0
+
+    def flush() -> None:
+        nonlocal size
+        if waiting:
+            writer.write_table(pa.Table.from_batches(waiting, SCHEMA))
+        waiting.clear()
+        size = 0
+
+    def write(rows: pa.RecordBatch) -> None:
+        nonlocal size
+        waiting.append(rows)
+        size += rows.nbytes
+        if size >= _ROW_GROUP_BYTES:
+            flush()
+
+    with pq.ParquetWriter(file, SCHEMA) as writer:
+        yield write
+        flush()
+
+
+@contextmanager
+def _json_lines(file: BinaryIO) -> Iterator[Write]:
+    encoder = msgspec.json.Encoder()
+    yield lambda rows: file.write(encoder.encode_lines(rows.to_pylist()))
+
+
+@contextmanager
+def _csv(file: BinaryIO) -> Iterator[Write]:
+    def write(rows: Iterable[Iterable[Any]]) -> None:
+        text = io.StringIO()
+        csv.writer(text).writerows(map(_cell, row) for row in rows)
+        file.write(text.getvalue().encode())
+
+    write([SCHEMA.names])
+    yield lambda rows: write(zip(*rows.to_pydict().values(), strict=True))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | bool):
+        return msgspec.json.encode(value).decode()
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return "'" + value  # A spreadsheet would run it.
+    return value
+
+
+_WRITERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Write]]] = {
+    ".parquet": _parquet,
+    ".jsonl": _json_lines,
+    ".ndjson": _json_lines,
+    ".csv": _csv,
+}

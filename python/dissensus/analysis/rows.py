@@ -1,0 +1,90 @@
+"""A batch of sessions in, a row of results for each out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any
+
+import pyarrow as pa
+
+from dissensus.errors import InputError
+from dissensus.logs import Entry, Layout
+from dissensus.sessions import Session
+
+# Columns with an entry per session, and why the sessions at some indexes cannot be judged.
+Findings = tuple[dict[str, pa.Array], dict[int, str]]
+_speaker = attrgetter("speaker")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Everything but the input that a run depends on."""
+
+    layout: Layout = field(default_factory=Layout)
+    encoder: Any = None
+    profile: Any = None
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.threads is not None and self.threads < 1:
+            raise InputError(f"threads must be at least 1, not {self.threads}")
+
+
+# Each analysis: its columns, and how to call it.
+ANALYSES: list[tuple[list[pa.Field], Callable[[list[Session], Settings], Findings]]] = []
+
+SCHEMA = pa.schema(
+    [
+        pa.field("session_id", pa.string()),
+        pa.field("source", pa.string()),
+        pa.field("turns", pa.int32()),
+        pa.field("speakers", pa.int32()),
+        pa.field("status", pa.string()),
+        pa.field("error", pa.string()),
+        *(column for columns, _ in ANALYSES for column in columns),
+    ]
+)
+
+
+def result_rows(entries: Sequence[Entry], settings: Settings) -> pa.RecordBatch:
+    errors = [entry.error or entry.hint for entry in entries]
+    statuses = [
+        "error" if entry.error else "ok" if _has_content(entry.session) else "no_content"
+        for entry in entries
+    ]
+    judged = [row for row, status in enumerate(statuses) if status == "ok"]
+    sessions = [entries[row].session for row in judged]
+
+    columns: dict[str, Any] = {}
+    for _, analyse in ANALYSES:
+        found, problems = analyse(sessions, settings)
+        columns |= found
+        for index, problem in problems.items():
+            row = judged[index]
+            if statuses[row] == "ok":
+                statuses[row], errors[row] = "error", f"{entries[row].source}: {problem}"
+
+    if statuses.count("ok") < len(entries):  # Every verdict is null unless the row is ok.
+        places = {row: index for index, row in enumerate(judged) if statuses[row] == "ok"}
+        indexes = pa.array(map(places.get, range(len(entries))), pa.int32())
+        columns = {name: column.take(indexes) for name, column in columns.items()}
+
+    turns = [None if entry.error else entry.session.turns for entry in entries]
+    columns |= {
+        "session_id": [entry.session.id for entry in entries],
+        "source": [entry.source for entry in entries],
+        "turns": [None if t is None else len(t) for t in turns],
+        "speakers": [None if t is None else len(set(map(_speaker, t))) for t in turns],
+        "status": statuses,
+        "error": errors,
+    }
+    return pa.RecordBatch.from_pydict(columns, SCHEMA)
+
+
+def _has_content(session: Session) -> bool:
+    for turn in session.turns:
+        if turn.kind != "prompt" and (
+            turn.embedding is not None or (turn.text and not turn.text.isspace())
+        ):
+            return True
+    return False

@@ -1,0 +1,128 @@
+"""What `evaluate` prints: the counts, the most stuck sessions, and what could not be read."""
+
+import heapq
+import re
+import shutil
+import sys
+import textwrap
+from collections import Counter
+from typing import Any
+
+import typer
+
+from dissensus.analysis.evaluate import Batch
+from dissensus.sessions import Session
+
+MOST_STUCK = 5
+MOST_TURNS = 4
+MOST_NOTES = 5
+
+# The counts of these columns' values are kept under the values themselves.
+_COUNTED = ("status", "verdict", "debate")
+_LINES = {
+    "stuck": "stuck",
+    "verified": "with a verified answer",
+    "unknown": "with no verified answer",
+    "converged": "converged in debate",
+    "deadlocked": "deadlocked in debate",
+    "open": "still open in debate",
+    "no_content": "with no content",
+    "error": "could not be read",
+}
+
+
+class Summary:
+    def __init__(self) -> None:
+        self.counts: Counter[str | None] = Counter()
+        self._most_stuck: list[tuple[float, int, Batch, int]] = []
+        self._notes: dict[str, dict[str, str]] = {"error": {}, "no_content": {}}
+
+    def add(self, batch: Batch) -> None:
+        rows = batch.rows
+        names = [*_COUNTED, "turns", "stuck"]
+        columns: dict[str, list[Any]] = {
+            n: rows[n].to_pylist() if n in rows.schema.names else [] for n in names
+        }
+        for name in _COUNTED:
+            self.counts.update(columns[name])
+        stuck = [index for index, is_stuck in enumerate(columns["stuck"]) if is_stuck]
+        if stuck:
+            scores, before = rows["stuck_score"].to_pylist(), self.counts["sessions"]
+            ranked = [(-scores[index], before + index, batch, index) for index in stuck]
+            self._most_stuck = heapq.nsmallest(MOST_STUCK, self._most_stuck + ranked)
+        self.counts.update(
+            sessions=len(rows), turns=sum(filter(None, columns["turns"])), stuck=len(stuck)
+        )
+        if rows["error"].null_count < len(rows):
+            self._note(batch, columns["status"])
+
+    def _note(self, batch: Batch, statuses: list[str]) -> None:
+        """Keep the first note of each cause, so that a common one does not hide the others."""
+        notes, sources = batch.rows["error"].to_pylist(), batch.rows["source"].to_pylist()
+        for status, note, source in zip(statuses, notes, sources, strict=True):
+            if note and len(self._notes[status]) < MOST_NOTES:
+                shown = note if status == "error" else f"{source}: {note}"
+                self._notes[status].setdefault(note.removeprefix(source), shown)
+
+    def show(self, out: str | None) -> None:
+        counts = self.counts
+        _heading(f"{_count(counts['sessions'], 'session')}, {_count(counts['turns'], 'turn')}")
+        digits = len(f"{counts['sessions']:,}")
+        for name, words in _LINES.items():
+            if counts[name] or (name == "stuck" and counts["ok"]):
+                _say(f"  {counts[name]:{digits},} {words}")
+        if self._most_stuck:
+            _heading("\nMost stuck")
+        for _, _, batch, index in self._most_stuck:
+            _show_stuck(batch.rows.slice(index, 1).to_pylist()[0], batch.sessions[index])
+        if self._notes["no_content"]:
+            _heading("\nNo content")
+        for note in self._notes["no_content"].values():
+            _say(f"  {note}")
+        if counts["error"]:
+            _heading("\nCould not be read", err=True)
+        for note in self._notes["error"].values():
+            _say(f"  {note}", err=True)
+        if (more := counts["error"] - len(self._notes["error"])) > 0:
+            _say(f"  and {more:,} more; --out has them all, in the column error", err=True)
+        if out is not None:
+            typer.echo()
+            _say(f"Wrote {out}")
+
+
+def _show_stuck(row: dict[str, Any], session: Session) -> None:
+    width = max(60, shutil.get_terminal_size((100, 24)).columns)
+    typer.echo()
+    name = row["session_id"]
+    place = "" if name.startswith(row["source"]) else f" ({row['source']})"
+    _say(f"  {name[:80]}{place}: stuck at turn {row['stuck_at']}, score {row['stuck_score']:.2f}")
+    for line in textwrap.wrap(row["reason"], width - 4):
+        _say(f"    {line}")
+    for number in _cited(row["reason"], row["stuck_at"], len(session.turns)):
+        turn = session.turns[number]
+        said = "(an embedding)" if turn.text is None else " ".join(turn.text[: 4 * width].split())
+        line = f"    {number:4} {turn.speaker[:30]}: {said}"
+        _say(line if len(line) <= width else line[: width - 3] + "...")
+
+
+def _cited(reason: str, alarm: int, turns: int) -> list[int]:
+    """The turns that the reason names: the first few, and the one that raised the alarm."""
+    lists = re.findall(r"\bturns? ((?:\d+(?:, and |, | and | to |-)?)+)", reason, re.IGNORECASE)
+    numbers = {int(number) for found in lists for number in re.findall(r"\d+", found)}
+    earlier = sorted(number for number in numbers if number < min(alarm, turns))
+    return [*earlier[: MOST_TURNS - 1], alarm]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _heading(text: str, *, err: bool = False) -> None:
+    typer.secho(text, bold=True, err=err)
+
+
+def _say(text: str, *, err: bool = False) -> None:
+    """Print users' text as text: no escape code or direction mark reaches the terminal."""
+    shown = "".join(c if c.isprintable() else "?" for c in text)
+    encoding = (sys.stderr if err else sys.stdout).encoding
+    typer.echo(shown.encode(encoding, "replace").decode(encoding), err=err)

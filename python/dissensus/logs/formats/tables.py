@@ -1,0 +1,107 @@
+"""CSV, Parquet and in-memory tables, as a stream of rows."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from dissensus.errors import InputError
+from dissensus.logs import limits
+from dissensus.logs.entries import Layout
+from dissensus.logs.fields import Record, listed, meanings, plain_name
+
+BATCH_ROWS = 1024
+_SEPARATORS = ",\t;|"
+_TITLE_LINES = 20
+
+# A line or row number, and the row or what is wrong with it.
+Row = tuple[int, Record | InputError]
+
+
+def check_columns(columns: list[str], layout: Layout) -> None:
+    """Refuse a table once, not row by row, if it lacks what every row needs."""
+    plain = {plain_name(column) for column in columns}
+    found = meanings(tuple(columns))
+    for flag in ("turns", "text", "speaker", "session"):
+        path = getattr(layout, flag)
+        if path is None or (layout.turns and flag in ("text", "speaker")):
+            continue
+        if plain.isdisjoint({plain_name(path), plain_name(path.partition(".")[0])}):
+            raise InputError(f"--{flag}: no column {path!r} among {listed(columns)}")
+    if not (layout.text or layout.turns or found.keys() & {"text", "embedding", "turns"}):
+        raise InputError(
+            f"found the columns {listed(columns)}; name the ones to read with --text, "
+            "--speaker and --session"
+        )
+    for keys in found.values():
+        if sum(plain_name(column) == plain_name(keys[0]) for column in columns) > 1:
+            raise InputError(f"two columns are named {keys[0]!r}")
+
+
+def arrow_rows(batches: Iterable[Any], layout: Layout) -> Iterator[Row]:
+    number = 0
+    for batch in batches:
+        if number == 0:
+            check_columns(batch.schema.names, layout)
+        for start in range(0, batch.num_rows, BATCH_ROWS):
+            for row in batch.slice(start, BATCH_ROWS).to_pylist():
+                number += 1
+                yield number, row
+
+
+def find_header(head: bytes, layout: Layout) -> tuple[int, str] | None:
+    """How many lines stand above the header, and its separator: where most names are known."""
+    named = {plain_name(name) for name in (layout.text, layout.speaker, layout.session) if name}
+    best, most = None, 0
+    lines = head.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+    for above, line in enumerate(lines.split("\n")[:_TITLE_LINES]):
+        if line.lstrip().startswith("{"):
+            break
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            found = meanings(tuple(cells))
+            score = len(found) + len(named & set(map(plain_name, cells)))
+            if score > most and ("text" in found or layout.text or len(cells) > 1):
+                best, most = (above, separator), score
+        if most > 1:
+            break
+    return best
+
+
+def csv_rows(stream: io.BufferedReader, layout: Layout) -> Iterator[Row]:
+    above, separator = find_header(stream.peek(), layout) or (0, ",")
+    csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
+    lines = islice(_lines(stream), above, None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    header: list[str] = []
+    while True:
+        line = above + reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            yield line, InputError(f"this row is cut off or has a stray quote ({error})")
+            continue
+        if not any(map(str.strip, cells)) or cells == header:
+            continue
+        if not header:
+            header = cells
+            check_columns(header, layout)
+            needed = max(i for i, name in enumerate(header) if name.strip()) + 1
+        elif len(cells) < needed or any(cells[len(header) :]):
+            yield line, InputError(f"this row has {len(cells)} cells, the header {len(header)}")
+        else:
+            yield line, dict(zip(header, cells, strict=False))
+
+
+def _lines(stream: io.BufferedReader) -> Iterator[str]:
+    with io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
+        try:
+            while line := text.readline(limits.RECORD_BYTES):
+                if len(line) == limits.RECORD_BYTES:
+                    raise InputError(f"a line is over the limit of {len(line) // limits.MIB} MiB")
+                yield line
+        except UnicodeDecodeError:
+            raise InputError("this file is not UTF-8; save it as CSV UTF-8") from None

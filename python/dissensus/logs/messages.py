@@ -1,0 +1,129 @@
+"""From a list of messages, in any known format, to turns."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from dissensus.errors import InputError
+from dissensus.logs.documents import parse
+from dissensus.logs.entries import Layout
+from dissensus.logs.fields import Record, as_name, as_text, find, get, known, listed, meanings
+from dissensus.logs.formats import autogen, chat, crewai, langchain, sharegpt
+from dissensus.sessions import Kind, Turn
+
+# Each gives the message in chat form, an empty one if it is no turn, or None if it is not theirs.
+_TRANSLATORS: dict[str, Callable[[Record], Record | None]] = {
+    "openai": chat.translate,
+    "langchain": langchain.translate,
+    "autogen": autogen.translate,
+    "sharegpt": sharegpt.translate,
+    "crewai": crewai.translate,
+}
+_FAMILIES = {"anthropic": "openai", "ag2": "openai", "inspect": "openai"}
+_DETAILS: dict[str, Any] = {
+    "kind": Kind,
+    "round": int,
+    "answer": str,
+    "confidence": float,
+    "embedding": list[float],
+}
+
+
+def translated(message: Record, layout: Layout) -> Record | None:
+    if layout.text or layout.format == "dissensus":
+        return None
+    if forced := _TRANSLATORS.get(_FAMILIES.get(layout.format or "", layout.format or "")):
+        if (found := forced(message)) is None:
+            raise InputError(f"not a message in the {layout.format} format: {_keys(message)}")
+        return found
+    for translate in _TRANSLATORS.values():
+        if (found := translate(message)) is not None:
+            return found
+    return None
+
+
+def is_message(record: Record, layout: Layout) -> bool:
+    """Whether a record that stands alone is one turn."""
+    if layout.text or translated(record, layout) is not None:
+        return True
+    found = meanings(tuple(record))
+    placed = layout.speaker or layout.session or "speaker" in found or "session" in found
+    return bool(placed) and ("text" in found or "embedding" in found)
+
+
+def add_message(transcript: chat.Transcript, message: Any, layout: Layout) -> None:
+    if isinstance(message, str):
+        transcript.turns.append(Turn(text=message))
+        return
+    if not isinstance(message, dict):
+        raise InputError(f"expected an object or text, found {as_text(message)[:40] or 'null'}")
+    turns, first = transcript.turns, len(transcript.turns)
+    found = meanings(tuple(message))
+    if (as_chat := translated(message, layout)) is None:
+        turns.append(_plain_turn(message, layout, found))
+    elif as_chat:
+        if layout.speaker and (speaker := get(message, layout.speaker)) is not None:
+            as_chat = {**as_chat, "speaker": speaker}
+        transcript.add(as_chat)
+    if len(turns) > first and not found.keys().isdisjoint(_DETAILS):
+        turns[first] = replace(turns[first], **_details(message))
+    if len(turns) > first and turns[first].text is None and turns[first].embedding is None:
+        raise InputError(f"it has neither text nor embedding: {_keys(message)}")
+
+
+def _plain_turn(message: Record, layout: Layout, found: dict[str, list[str]]) -> Turn:
+    if layout.text:
+        text = as_text(_named(message, "text", layout.text))
+    elif "text" in found:
+        text = message[found["text"][0]]
+        if not isinstance(text, str | None):
+            raise InputError(f"{found['text'][0]!r} is not text: {as_text(text)[:40]}")
+    elif "embedding" in found:
+        text = None
+    else:
+        raise InputError(f"no text: {_keys(message)}; name the fields with --text and --speaker")
+    if layout.speaker:
+        speaker = _named(message, "speaker", layout.speaker)
+    else:
+        speaker = known(message, "speaker")
+    role = as_name(known(message, "role")).lower() if "role" in found else ""
+    return Turn(speaker=as_name(speaker), text=text, kind=chat.ROLE_KINDS.get(role, "message"))
+
+
+def _named(message: Record, flag: str, path: str) -> Any:
+    try:
+        return find(message, path)
+    except KeyError:
+        raise InputError(f"--{flag}: no field {path!r}: {_keys(message)}") from None
+
+
+def _details(message: Record) -> Record:
+    """The optional fields of a turn, which a CSV file holds as text."""
+    details = {}
+    for name, type_ in _DETAILS.items():
+        value = known(message, name)
+        if name == "embedding" and isinstance(value, str):
+            value = parse(value)
+        elif name != "embedding" and value is not None:
+            value = as_name(value).lower() if name == "kind" else as_name(value)
+        if value is None or value == "":
+            continue
+        try:
+            details[name] = msgspec.convert(value, type_, strict=False)
+        except msgspec.ValidationError:
+            raise InputError(f"{name} cannot be {as_text(value)[:40]!r}; {_HELP[name]}") from None
+    return details
+
+
+_HELP = {
+    "kind": "it is message, tool_call, tool_result or prompt",
+    "round": "it is a whole number",
+    "confidence": "it is a number such as 0.9",
+    "embedding": "it is a list of numbers",
+}
+
+
+def _keys(message: Record) -> str:
+    return f"found the keys {listed(message)}"

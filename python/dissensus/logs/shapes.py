@@ -1,0 +1,117 @@
+"""Finding the sessions in a record, and saying what to try when there are none."""
+
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from dissensus.errors import InputError
+from dissensus.logs.documents import parse
+from dissensus.logs.entries import Layout
+from dissensus.logs.fields import Record, as_name, as_text, get, known, listed, meanings
+from dissensus.logs.formats import autogen, langchain
+from dissensus.sessions import Session
+
+_decode_session = msgspec.json.Decoder(Session).decode
+_decode_outline = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_text, _embedding = attrgetter("text"), attrgetter("embedding")
+_IDS = ("id", "session", "task_id")
+
+
+def native_session(text: bytes) -> Session | None:
+    """The session, if `text` is in our own format to the letter. No Python runs per turn."""
+    if b'"turns"' not in text:
+        return None
+    try:
+        session = _decode_session(text)
+    except ValueError:
+        return None
+    turns = session.turns
+    if None in map(_text, turns) and None in map(_embedding, turns):
+        return None
+    if turns and not turns[0].speaker:  # It may go by another name.
+        first = msgspec.json.decode(_decode_outline(text)["turns"], type=list[msgspec.Raw])[0]
+        if "speaker" in meanings(tuple(_decode_outline(first))):
+            return None
+    if session.id or meanings(tuple(_decode_outline(text))).keys().isdisjoint(_IDS):
+        return session
+    return None
+
+
+def session_id(record: Record, layout: Layout) -> str:
+    if layout.session:
+        return as_name(get(record, layout.session))
+    for meaning in _IDS:
+        if not isinstance(value := known(record, meaning), list | dict | None):
+            return as_name(value)
+    return langchain.thread_id(record)
+
+
+def messages_in(record: Record) -> list[Any] | None:
+    """The turns of a record that is a whole session in a known format."""
+    found = meanings(tuple(record))
+    for key in found.get("turns", ()):
+        value = record[key]
+        if isinstance(value, str) and value.startswith("[") and "text" not in found:
+            value = parse(value)  # A table's cell.
+        if isinstance(value, list):
+            return value
+    saved = autogen.saved_messages(record)
+    return langchain.saved_messages(record) if saved is None else saved
+
+
+def sessions_in(record: Record) -> list[Any] | None:
+    """The sessions of a record that only wraps a list of them."""
+    for key in ("sessions", "conversations", "data"):
+        inner = record.get(key)
+        if isinstance(inner, list) and inner and isinstance(inner[0], dict):
+            return inner if messages_in(inner[0]) is not None else None
+    return None
+
+
+def at_path(record: Any, path: str) -> Iterator[tuple[Record, list[Any]]]:
+    """Each list at `path`, with the record that holds it. A list on the way means several."""
+    value = get(record, path)
+    if isinstance(value, str) and value.startswith("["):
+        value = parse(value)
+    if isinstance(value, list):
+        yield record, value
+        return
+    steps = path.split(".")
+    for cut in range(1, len(steps)):
+        if isinstance(holders := get(record, ".".join(steps[:cut])), list):
+            for holder in holders:
+                yield from at_path(holder, ".".join(steps[cut:]))
+            return
+    raise InputError(f"--turns: no list at {path!r}; {advice(record)}")
+
+
+def advice(record: Any) -> str:
+    """The keys of a record of unknown shape, and the flags that might read it."""
+    if not isinstance(record, dict):
+        return f"expected an object, found {as_text(record)[:40] or 'null'}"
+    found = f"found the keys {listed(record)}"
+    if "turns" in record and not isinstance(record["turns"], list):
+        return f"'turns' is not a list; {found}"
+    for path, turn in _lists_of_objects(record, depth=3):
+        return f"{found}, and in {path!r} {listed(turn)}; try --turns {path} {_turn_flags(turn)}"
+    return (
+        f"{found}; name the list of turns with --turns, or, if each record is one turn, "
+        f"try {_turn_flags(record)} --session FIELD"
+    )
+
+
+def _lists_of_objects(record: Record, depth: int) -> Iterator[tuple[str, Record]]:
+    for key, value in record.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            yield key, value[0]
+        elif isinstance(value, dict) and depth > 1:
+            yield from (
+                (f"{key}.{path}", turn) for path, turn in _lists_of_objects(value, depth - 1)
+            )
+
+
+def _turn_flags(turn: Record) -> str:
+    found = meanings(tuple(turn))
+    return " ".join(f"--{flag} {found.get(flag, ['FIELD'])[0]}" for flag in ("speaker", "text"))
