@@ -1,0 +1,161 @@
+// Dot products and cosines: by rows, and of every pair in a block.
+#pragma once
+
+#include "kernels/body/sums.hpp"
+#include "kernels/careful.hpp"
+#include "kernels/kernels.hpp"
+
+namespace dissensus::DISSENSUS_LEVEL {
+
+// Where the product of rows i and j, with j <= i, stands among all products of a set of rows.
+constexpr size_t pair_index(size_t i, size_t j) { return i * (i + 1) / 2 + j; }
+
+template <class T>
+DISSENSUS_INLINE Sums<Real<T>, 1> sum_products(const T* a, const T* b, size_t dim) {
+  return sum_along<Real<T>, 1>(
+      dim, [=](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA { sums[0] += at(a) * at(b); });
+}
+
+// Every dot product among K arrays, for a group of rows, in one pass over memory.
+template <size_t K, class T>
+DISSENSUS_INLINE auto all_products(const Rows<T>* arrays, size_t first, size_t size, size_t dim) {
+  using R = Real<T>;
+  constexpr size_t products = pair_index(K, 0);
+  return group_totals<R, products>(size, [=](size_t row) DISSENSUS_INLINE_LAMBDA {
+    const T* rows[K];
+    for (size_t i = 0; i < K; ++i) rows[i] = arrays[i][first + row];
+    return sum_along<R, products>(dim, [&](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA {
+      Vec<R> x[K];
+      DISSENSUS_UNROLL
+      for (size_t i = 0; i < K; ++i) {
+        x[i] = in_register(at(rows[i]));
+        DISSENSUS_UNROLL
+        for (size_t j = 0; j <= i; ++j) sums[pair_index(i, j)] += x[i] * x[j];
+      }
+    });
+  });
+}
+
+template <class V>
+DISSENSUS_INLINE auto in_range(V square) {
+  return (square > kMinSquare<Lane<V>>)&(square < kMaxSquare<Lane<V>>);
+}
+
+// Keeps NaN.
+template <class V>
+DISSENSUS_INLINE V clip_cosine(V x) {
+  return min(splat<V>(1), max(splat<V>(-1), x));
+}
+
+// Cosines from their sums, with careful(lane) for the lanes whose sums cannot be trusted. One root
+// of the product, unlike a product of roots, gives exactly 1 for equal rows.
+template <class V, class Fallback>
+DISSENSUS_INLINE V cosines_from(V ab, V aa, V bb, size_t size, Fallback careful) {
+  V cosines = clip_cosine(ab / sqrt(aa * bb));
+  const auto unsafe = ~(in_range(aa) & in_range(bb));
+  if (__builtin_expect(lane_bits(unsafe) != 0, false)) {
+    for (size_t i = 0; i < size; ++i) {
+      if (unsafe[i]) cosines[i] = careful(i);
+    }
+  }
+  return cosines;
+}
+
+template <class T>
+Real<T> dot(const T* a, const T* b, size_t dim) {
+  return total(sum_products(a, b, dim)[0]);
+}
+
+template <class T>
+void cosine(Rows<T> a, Rows<T> b, size_t count, size_t dim, Real<T>* out) {
+  const Rows<T> arrays[] = {a, b};
+  for_groups(count, out, [&](size_t first, size_t size) DISSENSUS_INLINE_LAMBDA {
+    auto sums = all_products<2>(arrays, first, size, dim);
+    return cosines_from(sums[1], sums[0], sums[2], size, [=](size_t i) {
+      return Careful<T>::cosine(a[first + i], b[first + i], dim);
+    });
+  });
+}
+
+template <class T>
+Vec<Real<T>> group_products(Rows<T> a, Rows<T> b, size_t size, size_t dim) {
+  return group_totals<Real<T>, 1>(
+      size, [=](size_t i) DISSENSUS_INLINE_LAMBDA { return sum_products(a[i], b[i], dim); })[0];
+}
+
+template <class T>
+void normalize(Rows<T> rows, size_t count, size_t dim, Real<T>* out) {
+  for (size_t first = 0; first < count; first += kLanes<Real<T>>) {
+    const size_t size = min(kLanes<Real<T>>, count - first);
+    const auto squares = group_products(rows.from(first), rows.from(first), size, dim);
+    const auto scales = 1 / sqrt(squares);
+    const auto safe = in_range(squares);
+    for (size_t i = 0; i < size; ++i, out += dim) {
+      const T* row = rows[first + i];
+      if (safe[i]) {
+        map_along(dim, out, [=, scale = scales[i]](auto at) { return at(row) * scale; });
+      } else {
+        Careful<T>::normalize(row, dim, out);
+      }
+    }
+  }
+}
+
+template <class R>
+void clip(R* values, size_t count) {
+  size_t i = 0;
+  for (; i + kLanes<R> <= count; i += kLanes<R>) store(values + i, clip_cosine(load(values + i)));
+  for (; i < count; ++i) values[i] = min(R{1}, max(R{-1}, values[i]));
+}
+
+// The products of two rows of `a` with `size` rows of `b`, at most one vector's worth.
+template <class T>
+DISSENSUS_INLINE Sums<Real<T>, 2> tile_products(const T* upper, const T* lower, Rows<T> b,
+                                                size_t size, size_t dim) {
+  using R = Real<T>;
+  // Eight sums from six loads keep the multipliers busy and fit sixteen registers.
+  constexpr size_t columns = kLanes<R> < 4 ? kLanes<R> : 4;
+  Vec<R> parts[2][kLanes<R>] = {};
+  for (size_t first = 0; first < size; first += columns) {
+    const T* rows[columns];
+    for (size_t j = 0; j < columns; ++j) rows[j] = b[min(first + j, size - 1)];
+    auto tile = sum_along<R, 2 * columns>(dim, [&](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA {
+      const Vec<R> x = in_register(at(upper)), y = in_register(at(lower));
+      DISSENSUS_UNROLL
+      for (size_t j = 0; j < columns; ++j) {
+        const Vec<R> z = in_register(at(rows[j]));
+        sums[j] += x * z;
+        sums[columns + j] += y * z;
+      }
+    });
+    DISSENSUS_UNROLL
+    for (size_t j = 0; j < 2 * columns; ++j) parts[j / columns][first + j % columns] = tile[j];
+  }
+  return {totals(parts[0]), totals(parts[1])};
+}
+
+template <class T>
+void cosine_block(Rows<T> a, size_t a_count, Rows<T> b, size_t b_count, size_t dim, Real<T>* out,
+                  size_t out_stride) {
+  using R = Real<T>;
+  R a_squares[kCosineBlock];
+  for_groups(a_count, a_squares, [=](size_t first, size_t size) {
+    return group_products(a.from(first), a.from(first), size, dim);
+  });
+  for (size_t first = 0; first < b_count; first += kLanes<R>) {
+    const size_t size = min(kLanes<R>, b_count - first);
+    const Rows<T> columns = b.from(first);
+    const Vec<R> b_squares = group_products(columns, columns, size, dim);
+    for (size_t top = 0; top < a_count; top += 2) {
+      auto products = tile_products(a[top], a[min(top + 1, a_count - 1)], columns, size, dim);
+      for (size_t i = top; i < min(top + 2, a_count); ++i) {
+        for_groups(size, out + i * out_stride + first, [&](size_t, size_t) DISSENSUS_INLINE_LAMBDA {
+          return cosines_from(products[i - top], splat<Vec<R>>(a_squares[i]), b_squares, size,
+                              [=](size_t j) { return Careful<T>::cosine(a[i], columns[j], dim); });
+        });
+      }
+    }
+  }
+}
+
+}  // namespace dissensus::DISSENSUS_LEVEL

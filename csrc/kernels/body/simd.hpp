@@ -1,0 +1,224 @@
+// Vectors as wide as this level's registers. Every intrinsic of the project is in this file.
+//
+// Each level has its own namespace and calls no library templates. Otherwise the linker could pick
+// the AVX-512 copy of a shared function for everyone, and crash older CPUs.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "kernels/numbers.hpp"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#else
+#include <arm_neon.h>
+#endif
+
+#define DISSENSUS_INLINE_LAMBDA __attribute__((always_inline))
+#define DISSENSUS_UNROLL _Pragma("GCC unroll 32")
+
+namespace dissensus::DISSENSUS_LEVEL {
+
+#if defined(__AVX512BW__)
+inline constexpr size_t kVectorBytes = 64;
+#elif defined(__AVX2__)
+inline constexpr size_t kVectorBytes = 32;
+#else
+inline constexpr size_t kVectorBytes = 16;
+#endif
+
+template <class T>
+inline constexpr size_t kLanes = kVectorBytes / sizeof(T);
+
+template <class T, size_t Lanes>
+struct VectorOf {
+  typedef T type __attribute__((vector_size(Lanes * sizeof(T))));
+};
+template <class T, size_t Lanes = kLanes<T>>
+using Vec = typename VectorOf<T, Lanes>::type;
+
+template <class V>
+using Lane = std::remove_cvref_t<decltype(V{}[0])>;
+
+using Floats = Vec<float>;
+using Bytes = Vec<std::uint8_t>;
+using Words = Vec<std::uint32_t>;
+
+template <class V>
+DISSENSUS_INLINE V splat(Lane<V> value) {
+  return value - V{};  // Unlike adding zero, this changes no float, so it costs nothing.
+}
+
+template <class V>
+DISSENSUS_INLINE V min(V a, V b) {
+  return a < b ? a : b;
+}
+
+// Like `min`, it gives `b` when either is NaN.
+template <class V>
+DISSENSUS_INLINE V max(V a, V b) {
+  return a > b ? a : b;
+}
+
+template <class V>
+DISSENSUS_INLINE V sqrt(V x) {
+  for (size_t i = 0; i < kLanes<Lane<V>>; ++i) {
+    x[i] = sizeof x[i] == 4 ? __builtin_sqrtf(x[i]) : __builtin_sqrt(x[i]);
+  }
+  return x;
+}
+
+template <class V>
+DISSENSUS_INLINE V read(const void* from) {
+  V value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class V>
+DISSENSUS_INLINE void write(void* to, V value) {
+  __builtin_memcpy(to, &value, sizeof value);
+}
+
+// Stops the compiler from loading a value again for each use, which would make loads the limit.
+template <class V>
+DISSENSUS_INLINE V in_register(V value) {
+#ifdef __x86_64__
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
+template <class T>
+DISSENSUS_INLINE Vec<Real<T>> load(const T* from) {
+  if constexpr (!std::is_same_v<T, Half>) {
+    return read<Vec<T>>(from);
+  } else {
+#if defined(__AVX512BW__)
+    return _mm512_maskz_cvtph_ps(0xffff, read<__m256i>(from));
+#elif defined(__AVX2__)
+    return _mm256_cvtph_ps(read<__m128i>(from));
+#elif defined(__aarch64__)
+    return vcvt_f32_f16(read<float16x4_t>(from));
+#else
+    return widen_half<Floats>(__builtin_convertvector(read<Vec<std::uint16_t, 4>>(from), Words));
+#endif
+  }
+}
+
+template <class T>
+DISSENSUS_INLINE void store(T* to, Vec<Real<T>> value) {
+  if constexpr (!std::is_same_v<T, Half>) {
+    write(to, value);
+  } else {
+#if defined(__AVX512BW__)
+    write(to, _mm512_maskz_cvtps_ph(0xffff, value, _MM_FROUND_TO_NEAREST_INT));
+#elif defined(__AVX2__)
+    write(to, _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+#elif defined(__aarch64__)
+    write(to, vcvt_f16_f32(value));
+#else
+    write(to, __builtin_convertvector(narrow_to_half<Words>(value), Vec<std::uint16_t, 4>));
+#endif
+  }
+}
+
+// A bit for each byte of a comparison's result.
+template <class Mask>
+DISSENSUS_INLINE std::uint64_t byte_bits(Mask mask) {
+#if defined(__AVX512BW__)
+  return _mm512_movepi8_mask((__m512i)mask);
+#elif defined(__AVX2__)
+  return static_cast<std::uint32_t>(_mm256_movemask_epi8((__m256i)mask));
+#elif defined(__aarch64__)
+  const uint8x16_t bits = (uint8x16_t)mask & (uint8x16_t)vdupq_n_u64(0x8040201008040201);
+  return vaddv_u8(vget_low_u8(bits)) | vaddv_u8(vget_high_u8(bits)) << 8;
+#else
+  return _mm_movemask_epi8((__m128i)mask);
+#endif
+}
+
+// A bit for each 32-bit lane of a comparison's result.
+template <class Mask>
+DISSENSUS_INLINE std::uint32_t lane_bits(Mask mask) {
+#if defined(__AVX512BW__)
+  return _mm512_movepi32_mask((__m512i)mask);
+#elif defined(__AVX2__)
+  return _mm256_movemask_ps((__m256)mask);
+#elif defined(__aarch64__)
+  return vaddvq_u32((uint32x4_t)mask & uint32x4_t{1, 2, 4, 8});
+#else
+  return _mm_movemask_ps((__m128)mask);
+#endif
+}
+
+DISSENSUS_INLINE bool any_byte(Vec<std::uint8_t, 16> mask) {
+#ifdef __x86_64__
+  return _mm_movemask_epi8((__m128i)mask);
+#else
+  return vmaxvq_u8(mask);
+#endif
+}
+
+// 64 for zero. Where the CPU's own instruction says so too, the test costs nothing.
+DISSENSUS_INLINE int trailing_zeros(std::uint64_t bits) {
+  return bits ? __builtin_ctzll(bits) : 64;
+}
+
+// A bit for each of 64 bytes that equals `value`.
+DISSENSUS_INLINE std::uint64_t equal_bits(const void* bytes, std::uint8_t value) {
+  std::uint64_t bits = 0;
+  DISSENSUS_UNROLL
+  for (size_t i = 0; i < 64; i += kVectorBytes) {
+    bits |= byte_bits(read<Bytes>(static_cast<const char*>(bytes) + i) == value) << i;
+  }
+  return bits;
+}
+
+// Adds, to each 32-bit lane, the products of its four unsigned bytes with four signed ones. The sum
+// is kept modulo 2^16, which is what makes this quick without VNNI; `byte_products` reads it.
+DISSENSUS_INLINE Words add_byte_products(Words sums, Words unsigned_bytes, Words signed_bytes) {
+#if defined(__AVX512BW__)
+  return (Words)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)unsigned_bytes, (__m512i)signed_bytes);
+#elif defined(__AVX2__)
+  const __m256i pairs = _mm256_maddubs_epi16((__m256i)unsigned_bytes, (__m256i)signed_bytes);
+  return (Words)_mm256_add_epi16((__m256i)sums, pairs);
+#else
+  using Pairs = Vec<std::uint16_t>;
+  using Signed = Vec<std::int16_t>;
+  const Pairs u = (Pairs)unsigned_bytes, s = (Pairs)signed_bytes;
+  return (Words)((Pairs)sums + (u & 255) * (Pairs)((Signed)(s << 8) >> 8) +
+                 (u >> 8) * (Pairs)((Signed)s >> 8));
+#endif
+}
+
+// Those sums, times 2^16.
+DISSENSUS_INLINE Floats byte_products(Words sums) {
+#if !defined(__AVX512BW__)
+  sums += sums >> 16;  // Each half of the lane holds a part.
+#endif
+  return __builtin_convertvector((Vec<std::int32_t>)(sums << 16), Floats);
+}
+
+// Lane i of the result is lane i ^ Distance.
+template <size_t Distance, class V, size_t... I>
+DISSENSUS_INLINE V swap_lanes(V x, std::index_sequence<I...>) {
+#ifdef __clang__
+  return __builtin_shufflevector(x, x, (I ^ Distance)...);
+#else
+  return __builtin_shuffle(x, decltype(x < x){(I ^ Distance)...});
+#endif
+}
+
+// Lane i of the result comes from `b` where i & Distance is set, and else from `a`.
+template <size_t Distance, class V, size_t... I>
+DISSENSUS_INLINE V mix_lanes(V a, V b, std::index_sequence<I...>) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, (I & Distance ? I + sizeof...(I) : I)...);
+#else
+  return __builtin_shuffle(a, b, decltype(a < a){(I & Distance ? I + sizeof...(I) : I)...});
+#endif
+}
+
+}  // namespace dissensus::DISSENSUS_LEVEL

@@ -1,0 +1,169 @@
+// Sums along rows of any length. The order of additions depends on the length alone, never on a
+// row's address or neighbours, so splitting a batch among threads changes no result.
+#pragma once
+
+#include "kernels/body/simd.hpp"
+
+namespace dissensus::DISSENSUS_LEVEL {
+
+// Folds the lanes of one vector; every lane of the result holds the outcome.
+template <class V, class Fold, size_t Distance = kLanes<Lane<V>> / 2>
+DISSENSUS_INLINE V fold_lanes(V x, Fold fold) {
+  x = fold(x, swap_lanes<Distance>(x, std::make_index_sequence<kLanes<Lane<V>>>()));
+  if constexpr (Distance > 1) x = fold_lanes<V, Fold, Distance / 2>(x, fold);
+  return x;
+}
+
+template <class V>
+DISSENSUS_INLINE Lane<V> total(V x) {
+  return fold_lanes(x, [](V a, V b) { return a + b; })[0];
+}
+
+template <class V>
+DISSENSUS_INLINE Lane<V> largest(V x) {
+  return fold_lanes(x, [](V a, V b) { return max(a, b); })[0];
+}
+
+// Lane i of the result is the total of vector i, for as many vectors as there are lanes. This
+// costs a fraction of totalling each, and leaves roots and logarithms to be taken across rows.
+template <class V, size_t Distance = 1>
+DISSENSUS_INLINE V totals(const V* vectors) {
+  constexpr size_t lanes = kLanes<Lane<V>>;
+  if constexpr (Distance == lanes) {
+    return *vectors;
+  } else {
+    constexpr auto order = std::make_index_sequence<lanes>();
+    const V a = totals<V, Distance * 2>(vectors), b = totals<V, Distance * 2>(vectors + Distance);
+    return mix_lanes<Distance>(a, b, order) +
+           swap_lanes<Distance>(mix_lanes<Distance>(b, a, order), order);
+  }
+}
+
+// Reads any row at one position.
+struct At {
+  size_t position;
+
+  template <class T>
+  DISSENSUS_INLINE Vec<Real<T>> operator()(const T* row, Real<T> = 0) const {
+    return load(row + position);
+  }
+};
+
+// Reads what is left of any row after its whole vectors, with `fill` in the other lanes.
+struct Remainder {
+  size_t dim;
+
+  template <class T>
+  DISSENSUS_INLINE Vec<Real<T>> operator()(const T* row, Real<T> fill = 0) const {
+    using V = Vec<Real<T>>;
+    constexpr size_t lanes = kLanes<Real<T>>;
+    V values = splat<V>(fill), index{};
+    for (size_t i = 0; i < lanes; ++i) index[i] = lanes - i;
+    if (dim >= lanes) return index <= Real<T>(dim % lanes) ? load(row + dim - lanes) : values;
+    for (size_t i = 0; i < dim; ++i) {
+      values = index == Real<T>(lanes - i) ? splat<V>(to_real(row[i])) : values;
+    }
+    return values;
+  }
+};
+
+template <class R, size_t N>
+struct Sums {
+  Vec<R> lanes[N];
+
+  DISSENSUS_INLINE Vec<R>& operator[](size_t i) { return lanes[i]; }
+  DISSENSUS_INLINE void operator+=(const Sums& other) {
+    DISSENSUS_UNROLL
+    for (size_t i = 0; i < N; ++i) lanes[i] += other.lanes[i];
+  }
+};
+
+// Calls add(sums, reader) for each vector's worth of `dim` components, and gives the N sums.
+template <class R, size_t N, class Add>
+DISSENSUS_INLINE Sums<R, N> sum_along(size_t dim, Add add) {
+  constexpr size_t lanes = kLanes<R>;
+  // An addition takes four cycles and two start each cycle, so few sums need several copies.
+  constexpr size_t copies = N == 1 ? 4 : N < 6 ? 2 : 1;
+  constexpr size_t stride = copies * lanes;
+  // Rounding error grows with the length of a running sum, so long rows are summed in stretches.
+  constexpr size_t stretch = 256 * lanes;
+
+  const auto sum_strides = [&](size_t begin, size_t end) DISSENSUS_INLINE_LAMBDA {
+    Sums<R, N> sums[copies] = {};
+    for (size_t i = begin; i < end; i += stride) {
+      DISSENSUS_UNROLL
+      for (size_t copy = 0; copy < copies; ++copy) add(sums[copy], At{i + copy * lanes});
+    }
+    DISSENSUS_UNROLL
+    for (size_t copy = 1; copy < copies; ++copy) sums[0] += sums[copy];
+    return sums[0];
+  };
+
+  const size_t whole = dim / stride * stride;
+  Sums<R, N> sums = sum_strides(0, min(whole, stretch));
+  if (__builtin_expect(whole > stretch, false)) {
+    for (size_t i = stretch; i < whole; i += stretch)
+      sums += sum_strides(i, min(whole, i + stretch));
+  }
+  if (whole < dim) {
+    for (size_t i = whole; i + lanes <= dim; i += lanes) add(sums, At{i});
+    if (dim % lanes) add(sums, Remainder{dim});
+  }
+  return sums;
+}
+
+// Sets out[i] = make(reader) along a row. `out` may overlap no row that `make` reads.
+template <class T, class Make>
+DISSENSUS_INLINE void map_along(size_t dim, T* out, Make make) {
+  constexpr size_t lanes = kLanes<Real<T>>;
+  if (dim < lanes) {
+    const auto values = make(Remainder{dim});
+    for (size_t i = 0; i < dim; ++i) out[i] = from_real<T>(values[i]);
+    return;
+  }
+  for (size_t i = 0; i + lanes < dim; i += lanes) store(out + i, make(At{i}));
+  store(out + dim - lanes, make(At{dim - lanes}));
+}
+
+// Calls each(first, size) for groups of as many rows as there are lanes, and stores what it gives.
+template <class R, class Each>
+DISSENSUS_INLINE void for_groups(size_t count, R* out, Each each) {
+  for (size_t first = 0; first < count; first += kLanes<R>) {
+    const size_t size = min(kLanes<R>, count - first);
+    const Vec<R> results = each(first, size);
+    if (size == kLanes<R>) {
+      store(out + first, results);
+    } else {
+      for (size_t i = 0; i < size; ++i) out[first + i] = results[i];
+    }
+  }
+}
+
+// The N totals of each row in a group, a row to a lane. Spare lanes hold a harmless constant.
+template <class R, size_t N, class SumRow>
+DISSENSUS_INLINE Sums<R, N> group_totals(size_t size, SumRow sum_row) {
+  Vec<R> parts[N][kLanes<R>];
+  for (size_t row = 0; row < size; ++row) {
+    Sums<R, N> sums = sum_row(row);
+    DISSENSUS_UNROLL
+    for (size_t i = 0; i < N; ++i) parts[i][row] = sums[i];
+  }
+  for (size_t row = size; row < kLanes<R>; ++row) {
+    for (size_t i = 0; i < N; ++i) parts[i][row] = splat<Vec<R>>(1);
+  }
+  Sums<R, N> result;
+  DISSENSUS_UNROLL
+  for (size_t i = 0; i < N; ++i) result[i] = totals(parts[i]);
+  return result;
+}
+
+// Rows shorter than a page give the hardware too little to predict from, so ask for memory early.
+template <class T>
+DISSENSUS_INLINE void prefetch_ahead(const T* row, At at) {
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(row + at.position) + 2048));
+}
+template <class T>
+DISSENSUS_INLINE void prefetch_ahead(const T*, Remainder) {}
+
+}  // namespace dissensus::DISSENSUS_LEVEL

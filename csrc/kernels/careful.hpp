@@ -1,0 +1,17 @@
+// Float64 arithmetic in one fixed order, safe at any magnitude and the same on every CPU. The fast
+// kernels hand over the rows and the near calls that their own precision cannot settle.
+#pragma once
+
+#include "kernels/numbers.hpp"
+
+namespace dissensus {
+
+// Each gives NaN for a zero or non-finite row.
+template <class T>
+struct Careful {
+  static double cosine(const T* a, const T* b, size_t dim);
+  static void normalize(const T* row, size_t dim, Real<T>* out);
+  static void project(const T* x, const T* center, size_t dim, double min_cosine, T* out);
+};
+
+}  // namespace dissensus
