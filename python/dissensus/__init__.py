@@ -7,6 +7,18 @@ from typing import TYPE_CHECKING
 _HOMES = {
     "analysis.evaluate": ["evaluate"],
     "errors": ["DissensusError", "InputError", "MissingExtraError"],
+    "kernels": [
+        "cosine",
+        "cosine_matrix",
+        "disagreement",
+        "encode",
+        "entropy",
+        "lz76",
+        "project",
+        "rolling_lz76",
+        "softmax_entropy",
+        "symbolize",
+    ],
     "sessions": ["Session", "Turn"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
@@ -16,6 +28,16 @@ if TYPE_CHECKING:
     from dissensus.errors import DissensusError as DissensusError
     from dissensus.errors import InputError as InputError
     from dissensus.errors import MissingExtraError as MissingExtraError
+    from dissensus.kernels import cosine as cosine
+    from dissensus.kernels import cosine_matrix as cosine_matrix
+    from dissensus.kernels import disagreement as disagreement
+    from dissensus.kernels import encode as encode
+    from dissensus.kernels import entropy as entropy
+    from dissensus.kernels import lz76 as lz76
+    from dissensus.kernels import project as project
+    from dissensus.kernels import rolling_lz76 as rolling_lz76
+    from dissensus.kernels import softmax_entropy as softmax_entropy
+    from dissensus.kernels import symbolize as symbolize
     from dissensus.sessions import Session as Session
     from dissensus.sessions import Turn as Turn
 else:
