@@ -7,6 +7,7 @@
 namespace py = pybind11;
 
 namespace dissensus {
+void bind_claims(py::module_& module);
 void bind_encode(py::module_& module);
 void bind_logs(py::module_& module);
 void bind_matrix(py::module_& module);
@@ -31,6 +32,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("supported_levels", supported_levels);
   module.def("use_level", use_level);
 
+  bind_claims(module);
   bind_encode(module);
   bind_logs(module);
   bind_matrix(module);

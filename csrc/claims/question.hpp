@@ -1,0 +1,40 @@
+// What a question asks for, and which words of a reply merely repeat it.
+#pragma once
+
+#include "claims/tokens.hpp"
+
+namespace dissensus::claims {
+
+enum class Asks : std::uint8_t {
+  nothing,    // no question was given
+  statement,  // why, how, or anything that the rules do not recognise
+  yes_or_no,
+  person,
+  place,
+  time,
+  amount,
+  thing,
+};
+
+struct Question {
+  Question(std::string_view text, const Vocabulary& vocabulary);
+
+  bool has(Key key) const;
+
+  // The reply's tokens, with those that repeat the question marked.
+  Passage read(std::string_view reply) const;
+
+  const Vocabulary& vocabulary;
+  Asks asks = Asks::nothing;
+  DateOrder date_order = DateOrder::unknown;
+  bool negated = false;    // "Which is not a mammal?"
+  bool is_sum = false;     // it gives figures to work with, so replies end with their result
+  std::vector<Key> words;  // sorted
+  std::vector<Key> asked;  // the content words of the sentence that asks, in order
+  std::vector<std::vector<Key>> options;  // of a multiple choice, A first
+};
+
+// The words by which a reply may name an option.
+std::vector<Key> option_words(Tokens tokens);
+
+}  // namespace dissensus::claims

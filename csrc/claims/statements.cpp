@@ -1,0 +1,181 @@
+// Whole sentences: a normal form to find the equal ones, and why the others differ.
+#include <algorithm>
+#include <unordered_map>
+
+#include "claims/match.hpp"
+
+namespace dissensus::claims {
+namespace {
+
+using Words = std::vector<const Token*>;
+
+bool carries_meaning(const Token& token) {
+  if (token.is_symbol()) return !token.among(".,;:!?\"'`()[]{}\n-$") && !token.is(kAnd);
+  return !token.is(kFiller | kSilent | kConclusion | kCourtesy) || token.is_name();
+}
+
+Key key_of(std::span<const Token* const> words) {
+  Key key = 0;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const Token& word = *words[i];
+    if (!carries_meaning(word)) continue;
+    // "is eaten" and "is eating" share a stem.
+    const bool passive = word.is(kParticiple) && i && words[i - 1]->is(kCopula) && !word.is(kLight);
+    // So do "3.1" and "3.10", which are different versions of something.
+    const bool version =
+        word.is_value() && i && words[i - 1]->is_name() && word.text.find('.') != word.text.npos;
+    key = join(key, version ? claims::key_of(word.text) : word.key + passive);
+  }
+  return key;
+}
+
+auto find(Words& words, Roles roles) {
+  return std::ranges::find_if(words, [&](const Token* word) { return word->is(roles); });
+}
+
+// "In 1990, it closed" reads as "it closed in 1990".
+void move_opening_phrase(Words& words) {
+  const auto comma = std::ranges::find(words, ',', &Token::symbol);
+  if (comma != words.end() && words[0]->is(kPreposition))
+    std::rotate(words.begin(), comma + 1, words.end());
+}
+
+// "B was bitten by A in May" reads as "A bit B in May".
+void make_active(Words& words) {
+  const auto copula = find(words, kCopula);
+  auto verb = copula;
+  while (verb != words.end() && (*verb)->is(kCopula)) ++verb;
+  if (words.end() - verb < 3 || !verb[0]->is(kParticiple | kVerb) ||
+      verb[1]->spelling != claims::key_of("by") ||
+      std::any_of(
+          words.begin(), copula,
+          [](auto* word) { return word->is(kNegator | kAuxiliary | kFunction); })) {
+    return;
+  }
+  const auto rest = std::find_if(verb + 2, words.end(), [](auto* word) {
+    return word->is(kPreposition) && !word->is(kParticle);
+  });
+  Words active(verb + 2, rest);
+  active.push_back(*verb);
+  active.insert(active.end(), words.begin(), copula);
+  active.insert(active.end(), rest, words.end());
+  words = std::move(active);
+}
+
+// "Tom and Ann" reads as "Ann and Tom", unless "respectively" or "then" gives the order a meaning.
+void sort_pairs(Words& words) {
+  if (std::ranges::count_if(words, [](auto* word) { return word->is(kAnd); }) != 1) return;
+  const auto joint = find(words, kAnd);
+  auto first = joint, last = joint + 1;
+  while (first != words.begin() && first[-1]->is_name()) --first;
+  while (last != words.end() && (*last)->is_name()) ++last;
+  // In "Ann hit Bob and Tom left", the names belong to different clauses.
+  const bool whole = first == words.begin() ||
+                     std::none_of(last, words.end(), [](auto* word) { return !word->is_symbol(); });
+  if (first == joint || last == joint + 1 || !whole ||
+      key_of({first, joint}) < key_of({joint + 1, last}))
+    return;
+  std::rotate(first, joint + 1, last);
+}
+
+std::vector<Key> sorted_keys(Tokens tokens, bool (*wanted)(const Token&)) {
+  std::vector<Key> keys;
+  for (const Token& token : tokens) {
+    if (wanted(token)) keys.push_back(token.key);
+  }
+  std::ranges::sort(keys);
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  return keys;
+}
+
+bool is_word(const Token& token) { return !token.is_symbol(); }
+
+// Whether each side has a wanted token that the other lacks altogether.
+bool each_has_its_own(Tokens a, Tokens b, bool (*wanted)(const Token&)) {
+  return !std::ranges::includes(sorted_keys(b, is_word), sorted_keys(a, wanted)) &&
+         !std::ranges::includes(sorted_keys(a, is_word), sorted_keys(b, wanted));
+}
+
+// Whether two words have changed places around a third, as in "A beat B" and "B beat A".
+bool swaps_roles(Tokens a, Tokens b) {
+  // Where each word of one side stands in the other, if both have it just once.
+  struct Places {
+    int count[2] = {};
+    std::size_t index[2] = {};
+  };
+  std::unordered_map<Key, Places> places;
+  Words words[2];
+  for (const int side : {0, 1}) {
+    for (const Token& token : side ? b : a) {
+      if (token.is_symbol() || token.is(kArticle)) continue;
+      Places& place = places[token.key];
+      ++place.count[side], place.index[side] = words[side].size();
+      words[side].push_back(&token);
+    }
+  }
+  std::vector<std::size_t> order;
+  for (const Token* word : words[0]) {
+    const Places& place = places[word->key];
+    if (word->is_content() && place.count[0] == 1 && place.count[1] == 1)
+      order.push_back(place.index[1]);
+  }
+  const auto shared =
+      std::ranges::count_if(places, [](auto& p) { return p.second.count[0] && p.second.count[1]; });
+  return !std::ranges::is_sorted(order) && static_cast<std::size_t>(shared) == places.size();
+}
+
+}  // namespace
+
+Key statement_key(Tokens sentence) {
+  Words words;
+  words.reserve(sentence.size());
+  for (const Token& token : sentence) words.push_back(&token);
+  move_opening_phrase(words);
+  make_active(words);
+  sort_pairs(words);
+
+  // "Paris is the capital" and "the capital is Paris" equate the same two things.
+  const auto copula = find(words, kCopula);
+  const auto is_definite = [](const Token* word) {
+    return word->spelling == claims::key_of("the") || (word->is_name() && !word->opens);
+  };
+  const bool equates =
+      copula != words.begin() && words.end() - copula > 1 && is_definite(copula[1]) &&
+      (is_definite(words[0]) || words[0]->is_name()) &&
+      std::none_of(copula + 1, words.end(), [](auto* word) { return word->is(kCopula); });
+  if (equates)
+    return join(key_of({copula, copula + 1}),
+                key_of({words.begin(), copula}) + key_of({copula + 1, words.end()}));
+  return key_of(words);
+}
+
+bool are_opposed(Tokens a, Tokens b, const Vocabulary& vocabulary) {
+  const auto in = [](Tokens tokens, Key key) {
+    return std::ranges::find(tokens, key, &Token::key) != tokens.end();
+  };
+  std::vector<Key> seen;  // no longer than the table of opposites
+  for (const Token& token : a) {
+    const Entry* entry =
+        token.entry && token.key == token.spelling ? token.entry : vocabulary.find(token.key);
+    if (!entry || entry->opposites.empty() || std::ranges::find(seen, token.key) != seen.end())
+      continue;
+    seen.push_back(token.key);
+    for (const Key opposite : entry->opposites) {
+      if (in(b, opposite) && !in(a, opposite) && !in(b, token.key)) return true;
+    }
+  }
+  return false;
+}
+
+Reason why_statements_differ(Tokens a, Tokens b, const Vocabulary& vocabulary) {
+  if (std::ranges::count_if(a, negates) % 2 != std::ranges::count_if(b, negates) % 2)
+    return Reason::negation;
+  if (each_has_its_own(a, b, [](const Token& token) { return token.is_value(); }))
+    return Reason::number;
+  if (each_has_its_own(a, b, [](const Token& token) { return token.is_name() && !token.opens; }))
+    return Reason::name;
+  if (swaps_roles(a, b)) return Reason::roles;
+  return are_opposed(a, b, vocabulary) ? Reason::opposite : Reason::wording;
+}
+
+}  // namespace dissensus::claims
