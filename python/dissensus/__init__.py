@@ -19,7 +19,10 @@ _HOMES = {
         "softmax_entropy",
         "symbolize",
     ],
+    "protocols.verification": ["Verdict", "verify", "verify_batch"],
     "sessions": ["Session", "Turn"],
+    "text.claims": ["equivalent"],
+    "text.symbolic": ["ComparisonError"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
@@ -38,8 +41,13 @@ if TYPE_CHECKING:
     from dissensus.kernels import rolling_lz76 as rolling_lz76
     from dissensus.kernels import softmax_entropy as softmax_entropy
     from dissensus.kernels import symbolize as symbolize
+    from dissensus.protocols.verification import Verdict as Verdict
+    from dissensus.protocols.verification import verify as verify
+    from dissensus.protocols.verification import verify_batch as verify_batch
     from dissensus.sessions import Session as Session
     from dissensus.sessions import Turn as Turn
+    from dissensus.text.claims import equivalent as equivalent
+    from dissensus.text.symbolic import ComparisonError as ComparisonError
 else:
     __all__ = sorted(_HOME_OF)
 

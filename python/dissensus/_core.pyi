@@ -4,6 +4,7 @@ from numpy.typing import NDArray
 
 _Out: TypeAlias = NDArray[Any] | None
 _Threads: TypeAlias = int | None
+from collections.abc import Sequence
 
 def available_threads() -> int: ...
 def level() -> str: ...
@@ -35,3 +36,11 @@ class JsonSplitter:
     def split(
         self, data: bytes, last: bool
     ) -> tuple[list[tuple[bytes, int, int, int, int]], int]: ...
+
+class Vocabulary:
+    def __init__(self, **tables: object) -> None: ...
+    def tally(
+        self, panels: Sequence[tuple[Any, ...]], lists_wording: bool, threads: int
+    ) -> list[tuple[Any, ...]]: ...
+
+def find_stated_answers(texts: list[str]) -> list[int]: ...

@@ -45,6 +45,7 @@ def evaluate(
     *,
     encoder: Any = None,
     profile: Any = None,
+    nli: Any = None,
     threads: int | None = None,
     format: str | None = None,
     turns: str | None = None,
@@ -62,7 +63,7 @@ def evaluate(
     log in an unknown format.
     """
     layout = Layout(format=format, turns=turns, speaker=speaker, text=text, session=session)
-    settings = Settings(layout=layout, encoder=encoder, profile=profile, threads=threads)
+    settings = Settings(layout=layout, encoder=encoder, profile=profile, nli=nli, threads=threads)
     return pa.Table.from_batches([b.rows for b in evaluate_batches(inputs, settings)], SCHEMA)
 
 
@@ -72,7 +73,7 @@ def evaluate_batches(inputs: Any, settings: Settings, progress: Progress = int) 
     batches = _batched(read(inputs, settings.layout, progress))
     opening = list(islice(batches, 2))
     # A model spreads over the cores by itself, and may not be safe to call from two threads.
-    alone = threads == 1 or len(opening) < 2 or settings.encoder is not None
+    alone = threads == 1 or len(opening) < 2 or settings.encoder is not None or settings.nli
     batches = chain(iter(opening), batches)
     del opening
     if alone:

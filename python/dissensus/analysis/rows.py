@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from dissensus.analysis import agreement
 from dissensus.errors import InputError
 from dissensus.logs import Entry, Layout
 from dissensus.sessions import Session
@@ -23,6 +24,7 @@ class Settings:
     layout: Layout = field(default_factory=Layout)
     encoder: Any = None
     profile: Any = None
+    nli: Any = None
     threads: int | None = None
 
     def __post_init__(self) -> None:
@@ -31,7 +33,12 @@ class Settings:
 
 
 # Each analysis: its columns, and how to call it.
-ANALYSES: list[tuple[list[pa.Field], Callable[[list[Session], Settings], Findings]]] = []
+ANALYSES: list[tuple[list[pa.Field], Callable[[list[Session], Settings], Findings]]] = [
+    (
+        agreement.FIELDS,
+        lambda sessions, s: agreement.agreement_columns(sessions, nli=s.nli, threads=s.threads),
+    ),
+]
 
 SCHEMA = pa.schema(
     [

@@ -8,12 +8,14 @@ import sys
 import typer
 
 from dissensus.cli.evaluate import evaluate
+from dissensus.cli.verify import verify
 from dissensus.errors import DissensusError
 
 USAGE_ERROR = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(evaluate)
+app.command()(verify)
 
 
 @app.callback()

@@ -29,6 +29,8 @@ def evaluate(
         list[Finding] | None,
         typer.Option(help="Exit with status 3 if any session is like this. May be repeated."),
     ] = None,
+    nli: options.Nli = False,
+    nli_model: options.NliModel = None,
     threads: Annotated[int | None, typer.Option(min=1, help="By default, every core.")] = None,
     format: options.Format = None,
     turns: options.TurnsField = None,
@@ -46,7 +48,7 @@ def evaluate(
 
     layout = Layout(format=format, turns=turns, speaker=speaker, text=text, session=session)
     sources = find_sources(paths)
-    settings = Settings(layout=layout, threads=threads)
+    settings = Settings(layout=layout, nli=nli_model or nli, threads=threads)
     summary = Summary()
     consumers: list[Consumer] = [summary.add]
 

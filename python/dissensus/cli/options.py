@@ -31,6 +31,13 @@ TurnsField = Annotated[str | None, _reading("--turns", "The list of turns, such 
 SpeakerField = Annotated[str | None, _reading("--speaker", "Who spoke, in each turn.")]
 TextField = Annotated[str | None, _reading("--text", "What was said, in each turn.")]
 SessionField = Annotated[str | None, _reading("--session", "The id of the session.")]
+Nli = Annotated[
+    bool,
+    typer.Option("--nli", help="Let a model match claims that the rules cannot (semantic extra)."),
+]
+NliModel = Annotated[
+    str | None, typer.Option(metavar="NAME", help="As --nli, with this cross-encoder.")
+]
 
 
 @contextmanager

@@ -70,7 +70,7 @@ class Summary:
         digits = len(f"{counts['sessions']:,}")
         for name, words in _LINES.items():
             if counts[name] or (name == "stuck" and counts["ok"]):
-                _say(f"  {counts[name]:{digits},} {words}")
+                say(f"  {counts[name]:{digits},} {words}")
         if self._most_stuck:
             _heading("\nMost stuck")
         for _, _, batch, index in self._most_stuck:
@@ -78,16 +78,16 @@ class Summary:
         if self._notes["no_content"]:
             _heading("\nNo content")
         for note in self._notes["no_content"].values():
-            _say(f"  {note}")
+            say(f"  {note}")
         if counts["error"]:
             _heading("\nCould not be read", err=True)
         for note in self._notes["error"].values():
-            _say(f"  {note}", err=True)
+            say(f"  {note}", err=True)
         if (more := counts["error"] - len(self._notes["error"])) > 0:
-            _say(f"  and {more:,} more; --out has them all, in the column error", err=True)
+            say(f"  and {more:,} more; --out has them all, in the column error", err=True)
         if out is not None:
             typer.echo()
-            _say(f"Wrote {out}")
+            say(f"Wrote {out}")
 
 
 def _show_stuck(row: dict[str, Any], session: Session) -> None:
@@ -95,14 +95,14 @@ def _show_stuck(row: dict[str, Any], session: Session) -> None:
     typer.echo()
     name = row["session_id"]
     place = "" if name.startswith(row["source"]) else f" ({row['source']})"
-    _say(f"  {name[:80]}{place}: stuck at turn {row['stuck_at']}, score {row['stuck_score']:.2f}")
+    say(f"  {name[:80]}{place}: stuck at turn {row['stuck_at']}, score {row['stuck_score']:.2f}")
     for line in textwrap.wrap(row["reason"], width - 4):
-        _say(f"    {line}")
+        say(f"    {line}")
     for number in _cited(row["reason"], row["stuck_at"], len(session.turns)):
         turn = session.turns[number]
         said = "(an embedding)" if turn.text is None else " ".join(turn.text[: 4 * width].split())
         line = f"    {number:4} {turn.speaker[:30]}: {said}"
-        _say(line if len(line) <= width else line[: width - 3] + "...")
+        say(line if len(line) <= width else line[: width - 3] + "...")
 
 
 def _cited(reason: str, alarm: int, turns: int) -> list[int]:
@@ -121,7 +121,7 @@ def _heading(text: str, *, err: bool = False) -> None:
     typer.secho(text, bold=True, err=err)
 
 
-def _say(text: str, *, err: bool = False) -> None:
+def say(text: str, *, err: bool = False) -> None:
     """Print users' text as text: no escape code or direction mark reaches the terminal."""
     shown = "".join(c if c.isprintable() else "?" for c in text)
     encoding = (sys.stderr if err else sys.stdout).encoding

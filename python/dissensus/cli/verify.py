@@ -80,7 +80,7 @@ def verify(
             for line in (f"{name}: " * bool(name) + verdict.explain()).splitlines():
                 say(line)
     if counts.total() > 1 and not as_json:
-        say(f"\n{counts['verified']:,} of {counts.total():,} verified")
+        typer.echo(f"\n{counts['verified']:,} of {counts.total():,} verified")
     if fail_on and counts[fail_on]:
         raise typer.Exit(FAIL_ON_MATCHED)
     if counts["error"]:
@@ -90,7 +90,7 @@ def verify(
 def _verdicts(
     entries: Iterator["Entry"], question: str | None, quorum: int | None, nli: bool | str
 ) -> Iterator[tuple[str | None, "Verdict | str", list[int]]]:
-    """Each session's id, its last round's verdict or an error, and the turns that were its paths."""
+    """Each session's id, its last verdict or an error, and the turns that were its paths."""
     from msgspec.structs import replace
 
     from dissensus.protocols.verification.debates import judge_debates

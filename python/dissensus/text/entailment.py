@@ -37,7 +37,9 @@ class CrossEncoder:
         # The model would cut a long pair short, and vouch for words that it never read.
         sizes = map(len, self._model.tokenizer(pairs, verbose=False)["input_ids"])
         limit = self._model.tokenizer.model_max_length
-        return [float(p) * (n <= limit) for p, n in zip(scores[:, self._column], sizes, strict=True)]
+        return [
+            float(p) * (n <= limit) for p, n in zip(scores[:, self._column], sizes, strict=True)
+        ]
 
 
 _cross_encoder = cache(CrossEncoder)

@@ -65,7 +65,9 @@ def json_answer(reply: str) -> str | None:
 
 
 def _path(text: object, answer: object, confidence: object) -> Path:
-    if confidence is not None and not (isinstance(confidence, Real) and 0 <= float(confidence) <= 1):
+    if confidence is not None and not (
+        isinstance(confidence, Real) and 0 <= float(confidence) <= 1
+    ):
         raise InputError(f"confidence must be a number from 0 to 1, not {confidence!r}")
     words = _as_text(text)
     stated = json_answer(words) if answer is None else _as_text(answer)

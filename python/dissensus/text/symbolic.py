@@ -17,6 +17,7 @@ import sys
 import threading
 from functools import cache, lru_cache
 from importlib.util import find_spec
+from typing import Any
 
 from dissensus.errors import DissensusError, import_extra
 
@@ -58,14 +59,14 @@ class _Worker:
                 raise
 
     def _ask(self, a: str, b: str, seconds: float) -> bool:
-        assert self._process and self._process.stdin and self._process.stdout
+        process: Any = self._process
         with contextlib.suppress(BrokenPipeError):
-            self._process.stdin.write(json.dumps([a, b]).encode() + b"\n")
+            process.stdin.write(json.dumps([a, b]).encode() + b"\n")
         waiting = select.poll()
-        waiting.register(self._process.stdout, select.POLLIN)
+        waiting.register(process.stdout, select.POLLIN)
         if not waiting.poll(1000 * seconds):
             raise ComparisonError(f"comparing {a!r} with {b!r} took more than {seconds:g} s")
-        if not (reply := self._process.stdout.read(1)):
+        if not (reply := process.stdout.read(1)):
             raise ComparisonError(f"Math-Verify stopped while comparing {a!r} with {b!r}")
         return reply == b"1"
 
@@ -80,7 +81,7 @@ class _Worker:
 def _worker(pid: int) -> _Worker:
     """One for each process: a forked child must not talk over its parent's pipes."""
     worker = _Worker()
-    atexit.register(lambda: os.getpid() == pid and worker.stop())
+    atexit.register(lambda: worker.stop() if os.getpid() == pid else None)
     return worker
 
 
@@ -104,7 +105,8 @@ def _serve() -> None:
         a, b = map(parse, json.loads(line))
         # It is lenient to the second formula, and by default takes 0.333333 for 1/3.
         same = all(
-            library.verify(x, y, float_rounding=15, timeout_seconds=None) for x, y in [(a, b), (b, a)]
+            library.verify(x, y, float_rounding=15, timeout_seconds=None)
+            for x, y in [(a, b), (b, a)]
         )
         signal.alarm(0)
         os.write(1, b"1" if same else b"0")

@@ -62,7 +62,9 @@ def _rounds(turns: list[Turn], answering: set[int], always: bool) -> list[Round]
     if numbered:
         numbers = sorted(numbered)
         seats = accumulate((len(numbered[number]) for number in numbers), max)
-        return [Round(k, sorted(numbered[k].values()), m) for k, m in zip(numbers, seats, strict=True)]
+        return [
+            Round(k, sorted(numbered[k].values()), m) for k, m in zip(numbers, seats, strict=True)
+        ]
 
     # With no rounds given, round k holds each speaker's k-th answer, and the last their last.
     answers: dict[str | int, list[int]] = {}
