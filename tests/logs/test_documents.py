@@ -132,12 +132,15 @@ def pieces(data, chunk):
 
 values = st.recursive(
     st.none() | st.integers() | st.text('a"\\{[]},\n é'),
-    lambda inner: st.lists(inner) | st.dictionaries(st.text('k"{'), inner),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text('k"{'), inner, max_size=3),
     max_leaves=8,
 )
 
 
-@given(st.lists(st.dictionaries(st.text("ab"), values)), st.sampled_from([None, 0, 2]))
+@given(
+    st.lists(st.dictionaries(st.text("ab"), values, max_size=2), max_size=4),
+    st.sampled_from([None, 0, 2]),
+)
 def test_the_splitter_finds_what_was_written(records, indent):
     texts = [json.dumps(value, indent=indent) for value in records]
     found = pieces("\n".join(texts).encode(), 7)

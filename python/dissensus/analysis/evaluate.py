@@ -70,7 +70,7 @@ def evaluate(
 def evaluate_batches(inputs: Any, settings: Settings, progress: Progress = int) -> Iterator[Batch]:
     """Results as they come. This thread reads ahead while others analyse."""
     threads = settings.threads or available_threads()
-    batches = _batched(read(inputs, settings.layout, progress))
+    batches = batched(read(inputs, settings.layout, progress))
     opening = list(islice(batches, 2))
     # A model spreads over the cores by itself, and may not be safe to call from two threads.
     alone = threads == 1 or len(opening) < 2 or settings.encoder is not None or settings.nli
@@ -99,7 +99,7 @@ def _evaluated(entries: list[Entry], settings: Settings) -> Batch:
     return Batch(result_rows(entries, settings), lambda: [entry.session for entry in entries])
 
 
-def _batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+def batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
     batch: list[Entry] = []
     size = 0
     for entry in entries:

@@ -1,7 +1,7 @@
 """A batch of sessions in, a row of results for each out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from operator import attrgetter
 from typing import Any
 
@@ -31,6 +31,14 @@ class Settings:
         if self.threads is not None and self.threads < 1:
             raise InputError(f"threads must be at least 1, not {self.threads}")
 
+    def fingerprint(self) -> dict[str, Any]:
+        """What the rows depend on. Threads do not count."""
+        return {
+            f"--{name} flag": value
+            for name, value in asdict(self.layout).items()
+            if name != "label"
+        }
+
 
 # Each analysis: its columns, and how to call it.
 ANALYSES: list[tuple[list[pa.Field], Callable[[list[Session], Settings], Findings]]] = [
@@ -56,7 +64,7 @@ SCHEMA = pa.schema(
 def result_rows(entries: Sequence[Entry], settings: Settings) -> pa.RecordBatch:
     errors = [entry.error or entry.hint for entry in entries]
     statuses = [
-        "error" if entry.error else "ok" if _has_content(entry.session) else "no_content"
+        "error" if entry.error else "ok" if has_content(entry.session) else "no_content"
         for entry in entries
     ]
     judged = [row for row, status in enumerate(statuses) if status == "ok"]
@@ -88,7 +96,7 @@ def result_rows(entries: Sequence[Entry], settings: Settings) -> pa.RecordBatch:
     return pa.RecordBatch.from_pydict(columns, SCHEMA)
 
 
-def _has_content(session: Session) -> bool:
+def has_content(session: Session) -> bool:
     for turn in session.turns:
         if turn.kind != "prompt" and (
             turn.embedding is not None or (turn.text and not turn.text.isspace())

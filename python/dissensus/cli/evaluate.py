@@ -1,6 +1,6 @@
 """`dissensus evaluate`."""
 
-from contextlib import ExitStack
+import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -23,7 +23,11 @@ def evaluate(
     paths: options.Paths,
     out: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Write a row per session: .parquet, .jsonl or .csv."),
+        typer.Option(
+            metavar="FILE",
+            help="Write a row per session: a .parquet, .jsonl or .csv file, or DIR/ for Parquet "
+            "parts that a second run resumes.",
+        ),
     ] = None,
     fail_on: Annotated[
         list[Finding] | None,
@@ -32,6 +36,10 @@ def evaluate(
     nli: options.Nli = False,
     nli_model: options.NliModel = None,
     threads: Annotated[int | None, typer.Option(min=1, help="By default, every core.")] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
+    ] = None,
     format: options.Format = None,
     turns: options.TurnsField = None,
     speaker: options.SpeakerField = None,
@@ -39,32 +47,35 @@ def evaluate(
     session: options.SessionField = None,
 ) -> None:
     """Find the recorded sessions that went round in circles, and those that really agreed."""
-    from dissensus.analysis.evaluate import Consumer, evaluate_batches
-    from dissensus.analysis.outputs import refuse_overwrite, writing
+    from dissensus.analysis.evaluate import Consumer
     from dissensus.analysis.rows import Settings
+    from dissensus.analysis.runs import run
     from dissensus.cli.summary import Summary
     from dissensus.logs import Layout
     from dissensus.logs.sources import find_sources
 
+    _leave_pandas_unloaded()
     layout = Layout(format=format, turns=turns, speaker=speaker, text=text, session=session)
     sources = find_sources(paths)
     settings = Settings(layout=layout, nli=nli_model or nli, threads=threads)
     summary = Summary()
     consumers: list[Consumer] = [summary.add]
 
-    with ExitStack() as stack:
-        if out is not None:
-            refuse_overwrite(out, sources)
-            write = stack.enter_context(writing(out))
-            consumers.append(lambda batch: write(batch.rows))
-        total = sum(source.length for source in sources) or None
-        progress = stack.enter_context(options.progress_bar(total))
-        for batch in evaluate_batches(sources, settings, progress):
-            for consume in consumers:
-                consume(batch)
+    with options.progress_bar(sum(source.length for source in sources) or None) as progress:
+        run(sources, settings, consumers, out=out, scheduler=scheduler, progress=progress)
 
     summary.show(out)
     if any(summary.counts[finding] for finding in fail_on or ()):
         raise typer.Exit(FAIL_ON_MATCHED)
     if summary.counts["error"]:
         raise typer.Exit(UNREADABLE_INPUT)
+
+
+def _leave_pandas_unloaded() -> None:
+    """PyArrow imports pandas, once, to see if a list is a Series: a third of a small run's time."""
+    import pyarrow as pa
+
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        pa.array([0])
+        del sys.modules["pandas"]

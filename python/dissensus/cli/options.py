@@ -18,6 +18,14 @@ Paths = Annotated[
         metavar="PATH...", help="Log files, folders, globs, URLs, or - for standard input."
     ),
 ]
+EncoderName = Annotated[
+    str | None,
+    typer.Option(
+        "--encoder",
+        metavar="NAME",
+        help="A sentence-transformers model, by name or folder, in place of the built-in encoder.",
+    ),
+]
 Format = Annotated[
     str | None,
     _reading(
@@ -49,7 +57,12 @@ def progress_bar(total_bytes: int | None) -> Iterator[Callable[[int], object]]:
     from rich import progress
     from rich.console import Console
 
-    columns = progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn()
+    columns = (
+        progress.SpinnerColumn(),
+        progress.BarColumn(),
+        progress.DownloadColumn(),
+        progress.TimeRemainingColumn(),
+    )
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=total_bytes)
         yield lambda count: bar.advance(task, count)

@@ -96,7 +96,9 @@ def as_text(value: Any) -> str:
 
 def as_name(value: Any) -> str:
     """An id or a speaker, which tables often hold as numbers, dates or UUIDs."""
-    return as_text(value) if isinstance(value, dict | list | None) else str(value).strip()
+    if isinstance(value, str):
+        return value.strip()
+    return as_text(value) if isinstance(value, dict | list | None) else str(value)
 
 
 def listed(keys: Iterable[object], most: int = 12) -> str:

@@ -10,7 +10,7 @@ from dissensus.errors import InputError
 from dissensus.logs.documents import parse
 from dissensus.logs.entries import Layout
 from dissensus.logs.fields import Record, as_name, as_text, find, get, known, listed, meanings
-from dissensus.logs.formats import autogen, chat, crewai, langchain, sharegpt
+from dissensus.logs.formats import ag2, autogen, chat, crewai, langchain, sharegpt
 from dissensus.sessions import Kind, Turn
 
 # Each gives the message in chat form, an empty one if it is no turn, or None if it is not theirs.
@@ -18,10 +18,13 @@ _TRANSLATORS: dict[str, Callable[[Record], Record | None]] = {
     "openai": chat.translate,
     "langchain": langchain.translate,
     "autogen": autogen.translate,
+    "ag2": lambda message: chat.translate(message) or ag2.translate(message),
     "sharegpt": sharegpt.translate,
     "crewai": crewai.translate,
 }
-_FAMILIES = {"anthropic": "openai", "ag2": "openai", "inspect": "openai"}
+# A message in any of those formats has one of these keys.
+_MARKS = frozenset({"role", "type", "call_id", "from", "task_name"})
+_FAMILIES = {"anthropic": "openai", "inspect": "openai"}
 _DETAILS: dict[str, Any] = {
     "kind": Kind,
     "round": int,
@@ -34,11 +37,11 @@ _DETAILS: dict[str, Any] = {
 def translated(message: Record, layout: Layout) -> Record | None:
     if layout.text or layout.format == "dissensus":
         return None
-    if forced := _TRANSLATORS.get(_FAMILIES.get(layout.format or "", layout.format or "")):
+    if layout.format and (forced := _TRANSLATORS.get(_FAMILIES.get(layout.format, layout.format))):
         if (found := forced(message)) is None:
             raise InputError(f"not a message in the {layout.format} format: {_keys(message)}")
         return found
-    for translate in _TRANSLATORS.values():
+    for translate in () if _MARKS.isdisjoint(message) else _TRANSLATORS.values():
         if (found := translate(message)) is not None:
             return found
     return None

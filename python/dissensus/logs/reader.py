@@ -49,7 +49,7 @@ def read(inputs: Any, layout: Layout | None = None, progress: Progress = int) ->
             yield _checked(item, place)
         elif isinstance(item, str | os.PathLike | Source):
             yield from records.finish()
-            for source in [item] if isinstance(item, Source) else find_sources([item]):
+            for source in find_sources([item]):
                 yield from read_source(source, layout, progress)
         elif hasattr(item, "__arrow_c_stream__"):
             yield from records.finish()

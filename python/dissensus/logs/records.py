@@ -164,7 +164,7 @@ class Records:
         if kind == _TRACE:
             yield _trace_entry(items, source, given)
         elif kind == _BLANK and (self._any_named or self._layout.session):
-            yield failed(source, f"{len(items)} turns, from here on, do not name their session")
+            yield failed(source, f"this turn names no session ({len(items)} in all do not)")
         else:
             named = {given: items} if kind == _NAMED else _by_repeated_id(items)
             for id, rows in (named or {name.removesuffix("#0"): items}).items():

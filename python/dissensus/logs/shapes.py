@@ -21,14 +21,14 @@ _IDS = ("id", "session", "task_id")
 
 def native_session(text: bytes) -> Session | None:
     """The session, if `text` is in our own format to the letter. No Python runs per turn."""
-    if b'"turns"' not in text:
+    if text.find(b'"turns"') < 0:
         return None
     try:
         session = _decode_session(text)
     except ValueError:
         return None
     turns = session.turns
-    if None in map(_text, turns) and None in map(_embedding, turns):
+    if not all(map(_text, turns)) and None in map(_text, turns) and None in map(_embedding, turns):
         return None
     if turns and not turns[0].speaker:  # It may go by another name.
         first = msgspec.json.decode(_decode_outline(text)["turns"], type=list[msgspec.Raw])[0]

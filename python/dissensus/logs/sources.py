@@ -44,6 +44,11 @@ class Source:
             return file
         return nullcontext(sys.stdin.buffer) if self.path == STDIN else Path(self.path).open("rb")
 
+    def check_unchanged(self) -> None:
+        """Raise unless this machine sees the file that the run was planned on."""
+        if self.url is None and _file(self.path).size != self.size:
+            raise InputError(f"{self.path} is missing on a worker, or changed during the run")
+
     @property
     def length(self) -> int:
         return (self.stop or self.size or 0) - self.start
@@ -53,19 +58,22 @@ def is_url(text: str) -> bool:
     return _URL.match(text) is not None
 
 
-def find_sources(paths: Iterable[str | os.PathLike[str]]) -> list[Source]:
+def find_sources(paths: Iterable[str | os.PathLike[str] | Source]) -> list[Source]:
     """Expand files, folders, globs, URLs and `-`. A file that is named twice is read once."""
-    sources: dict[str, Source] = {}
-    for path in map(os.fsdecode, paths):
-        found = list(_remote(path) if is_url(path) else _local(path))
-        if not found:
-            raise InputError(
-                f"{_shown(path)}: found no logs there "
-                "(a folder is searched for .json, .jsonl, .csv, .tsv, .parquet and .eval files)"
-            )
-        for source in found:
-            sources.setdefault(source.name if source.url else source.path, source)
+    sources: dict[tuple[str, int], Source] = {}
+    for path in paths:
+        for source in [path] if isinstance(path, Source) else _expanded(os.fspath(path)):
+            sources.setdefault((source.name if source.url else source.path, source.start), source)
     return list(sources.values())
+
+
+def _expanded(path: str) -> list[Source]:
+    if found := list(_remote(path) if is_url(path) else _local(path)):
+        return found
+    raise InputError(
+        f"{_shown(path)}: found no logs there "
+        "(a folder is searched for .json, .jsonl, .csv, .tsv, .parquet and .eval files)"
+    )
 
 
 def _shown(path: str) -> str:

@@ -7,7 +7,8 @@ import zlib
 from typing import Any
 
 from dissensus.errors import InputError
-from dissensus.logs.fields import Record, as_name, as_text
+from dissensus.logs.documents import parse
+from dissensus.logs.fields import Record, as_name, as_text, known
 from dissensus.sessions import Kind, Turn
 
 ROLE_KINDS: dict[str, Kind] = {
@@ -17,7 +18,6 @@ ROLE_KINDS: dict[str, Kind] = {
     "function": "tool_result",
 }
 _BODY = frozenset({"content", "parts", "contents", "tool_calls", "function_call", "refusal"})
-_SPEAKERS = ("speaker", "name", "agent", "agent_name", "sender", "author")
 _CALLS = frozenset({"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "function_call"})
 _RESULTS = ("tool_result", "tool_call_response", "_output")
 _THOUGHTS = frozenset({"thinking", "redacted_thinking", "reasoning"})
@@ -42,7 +42,7 @@ class Transcript:
 
     def add(self, message: Record) -> None:
         role = as_name(message.get("role")).lower()
-        speaker = as_name(next(filter(None, map(message.get, _SPEAKERS)), role))
+        speaker = as_name(known(message, "speaker"))
         kind = ROLE_KINDS.get(role, "message")
         content = message.get("content") or message.get("parts") or message.get("contents")
         if kind == "tool_result":
@@ -51,6 +51,8 @@ class Transcript:
         if message.get("repeats_results") and self.turns and self.turns[-1].kind == "tool_result":
             return
         calls = message.get("tool_calls") or []
+        if isinstance(calls, str):  # A table's cell.
+            calls = parse(calls)
         if not isinstance(calls, list):
             raise InputError("tool_calls is not a list")
         if legacy := message.get("function_call"):

@@ -11,8 +11,8 @@ from dissensus.logs.formats.chat import Transcript
 from dissensus.logs.formats.traces import Span
 from dissensus.sessions import Turn
 
-_ENVELOPES = ("resourceSpans", "resource_spans", "batches")
-_NESTS = (*_ENVELOPES, "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "spans")
+_ENVELOPES = ("resourceSpans", "resource_spans", "batches", "spans")
+_NESTS = (*_ENVELOPES, "scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _SESSIONS = ("session.id", "gen_ai.conversation.id")
 _TOOL_ARGUMENTS = ("gen_ai.tool.call.arguments", "gen_ai.tool.args", "input.value")
 _TOOL_RESULTS = ("gen_ai.tool.call.result", "gen_ai.output", "output.value")
@@ -24,14 +24,10 @@ _WRAPPERS = frozenset({"message", "tool_call", "message_content"})
 _HIDDEN = "__REDACTED__"
 
 
-def is_span(record: Record) -> bool:
-    return "attributes" in record and _trace(record) is not None
-
-
 def holds_spans(record: Record) -> bool:
-    if any(isinstance(record.get(key), list) for key in (*_ENVELOPES, "spans")):
+    if "attributes" in record and _trace(record) is not None:
         return True
-    return is_span(record)
+    return any(isinstance(record[key], list) for key in record.keys() & _ENVELOPES)
 
 
 def spans_in(record: Any, session_field: str | None) -> Iterator[Span]:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -44,9 +45,15 @@ def arrow_rows(batches: Iterable[Any], layout: Layout) -> Iterator[Row]:
     for batch in batches:
         if number == 0:
             check_columns(batch.schema.names, layout)
+        found = meanings(tuple(batch.schema.names))
+        text = None if "embedding" in found else found.get("text", [None])[0]
         for start in range(0, batch.num_rows, BATCH_ROWS):
             for row in batch.slice(start, BATCH_ROWS).to_pylist():
                 number += 1
+                if text and row[text] is None:
+                    if all(value is None for value in row.values()):
+                        continue
+                    row[text] = ""  # How pandas and Polars read a blank cell.
                 yield number, row
 
 
@@ -72,7 +79,15 @@ def find_header(head: bytes, layout: Layout) -> tuple[int, str] | None:
 def csv_rows(stream: io.BufferedReader, layout: Layout) -> Iterator[Row]:
     above, separator = find_header(stream.peek(), layout) or (0, ",")
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
-    lines = islice(_lines(stream), above, None)
+    with io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
+        lines = iter(partial(text.readline, limits.RECORD_BYTES + 1), "")
+        try:
+            yield from _csv_rows(islice(lines, above, None), above, separator, layout)
+        except UnicodeDecodeError:
+            raise InputError("this file is not UTF-8; save it as CSV UTF-8") from None
+
+
+def _csv_rows(lines: Iterator[str], above: int, separator: str, layout: Layout) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     header: list[str] = []
     while True:
@@ -82,7 +97,7 @@ def csv_rows(stream: io.BufferedReader, layout: Layout) -> Iterator[Row]:
         except StopIteration:
             return
         except csv.Error as error:
-            yield line, InputError(f"this row is cut off or has a stray quote ({error})")
+            yield line, InputError(f"this row is cut off, too long or has a stray quote: {error}")
             continue
         if not any(map(str.strip, cells)) or cells == header:
             continue
@@ -94,14 +109,3 @@ def csv_rows(stream: io.BufferedReader, layout: Layout) -> Iterator[Row]:
             yield line, InputError(f"this row has {len(cells)} cells, the header {len(header)}")
         else:
             yield line, dict(zip(header, cells, strict=False))
-
-
-def _lines(stream: io.BufferedReader) -> Iterator[str]:
-    with io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
-        try:
-            while line := text.readline(limits.RECORD_BYTES):
-                if len(line) == limits.RECORD_BYTES:
-                    raise InputError(f"a line is over the limit of {len(line) // limits.MIB} MiB")
-                yield line
-        except UnicodeDecodeError:
-            raise InputError("this file is not UTF-8; save it as CSV UTF-8") from None
