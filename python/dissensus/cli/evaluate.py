@@ -75,7 +75,11 @@ def _leave_pandas_unloaded() -> None:
     """PyArrow imports pandas, once, to see if a list is a Series: a third of a small run's time."""
     import pyarrow as pa
 
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        pa.array([0])
-        del sys.modules["pandas"]
+    class Refusal:
+        def find_spec(self, name: str, *_: object) -> None:
+            if name == "pandas":
+                raise ImportError(name)
+
+    sys.meta_path.insert(0, refusal := Refusal())  # type: ignore[arg-type]
+    pa.array([0])
+    sys.meta_path.remove(refusal)  # type: ignore[arg-type]
