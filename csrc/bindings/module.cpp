@@ -11,6 +11,7 @@ void bind_claims(py::module_& module);
 void bind_encode(py::module_& module);
 void bind_logs(py::module_& module);
 void bind_matrix(py::module_& module);
+void bind_monitor(py::module_& module);
 void bind_symbols(py::module_& module);
 void bind_vectors(py::module_& module);
 }  // namespace dissensus
@@ -36,6 +37,7 @@ PYBIND11_MODULE(_core, module) {
   bind_encode(module);
   bind_logs(module);
   bind_matrix(module);
+  bind_monitor(module);
   bind_symbols(module);
   bind_vectors(module);
 }

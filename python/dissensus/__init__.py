@@ -19,6 +19,7 @@ _HOMES = {
         "softmax_entropy",
         "symbolize",
     ],
+    "monitor": ["Alarm", "Monitor", "Observation", "Profile"],
     "protocols.verification": ["Verdict", "verify", "verify_batch"],
     "sessions": ["Session", "Turn"],
     "text.claims": ["equivalent"],
@@ -41,6 +42,10 @@ if TYPE_CHECKING:
     from dissensus.kernels import rolling_lz76 as rolling_lz76
     from dissensus.kernels import softmax_entropy as softmax_entropy
     from dissensus.kernels import symbolize as symbolize
+    from dissensus.monitor import Alarm as Alarm
+    from dissensus.monitor import Monitor as Monitor
+    from dissensus.monitor import Observation as Observation
+    from dissensus.monitor import Profile as Profile
     from dissensus.protocols.verification import Verdict as Verdict
     from dissensus.protocols.verification import verify as verify
     from dissensus.protocols.verification import verify_batch as verify_batch

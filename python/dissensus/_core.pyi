@@ -1,10 +1,10 @@
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
 _Out: TypeAlias = NDArray[Any] | None
 _Threads: TypeAlias = int | None
-from collections.abc import Sequence
 
 def available_threads() -> int: ...
 def level() -> str: ...
@@ -28,6 +28,30 @@ def rolling_lz76(
 def symbolize(
     vectors: object, threshold: float, offsets: object, out: _Out, threads: _Threads, /
 ) -> NDArray[Any]: ...
+
+# Monitor
+
+# The kind, the turn, the cited turns, their sources, and the wasted turns and characters.
+_Alarm: TypeAlias = tuple[int, int, list[int], list[int], int, int]
+
+class Lexicon:
+    def __init__(self, *lists: list[str]) -> None: ...
+
+class MonitorSettings:
+    def __init__(
+        self, threshold: float, built_in: float, supplied: float, dimension: int | None, /
+    ) -> None: ...
+
+class Tracker:
+    def __init__(self, lexicon: Lexicon, settings: MonitorSettings, /) -> None: ...
+    def observe(self, speaker: str, text: str | None, kind: str, embedding: object, /) -> None: ...
+    def reading(self) -> tuple[int, float, float, int, int, list[int], _Alarm | None]: ...
+    def save(self) -> bytes: ...
+    def restore(self, saved: bytes, /) -> None: ...
+
+def follow_sessions(
+    sessions: Iterable[object], lexicon: Lexicon, settings: MonitorSettings, threads: _Threads, /
+) -> tuple[dict[str, NDArray[Any]], dict[int, tuple[_Alarm, int]], dict[int, str]]: ...
 
 # Logs
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from dissensus.analysis import agreement
+from dissensus.analysis import agreement, stuck
 from dissensus.errors import InputError
 from dissensus.logs import Entry, Layout
 from dissensus.sessions import Session
@@ -42,6 +42,12 @@ class Settings:
 
 # Each analysis: its columns, and how to call it.
 ANALYSES: list[tuple[list[pa.Field], Callable[[list[Session], Settings], Findings]]] = [
+    (
+        stuck.FIELDS,
+        lambda sessions, s: stuck.stuck_columns(
+            sessions, encoder=s.encoder, profile=s.profile, threads=s.threads
+        ),
+    ),
     (
         agreement.FIELDS,
         lambda sessions, s: agreement.agreement_columns(sessions, nli=s.nli, threads=s.threads),

@@ -1,0 +1,79 @@
+// Judges each turn against the earlier ones: what does it repeat, and did it move the work on?
+#pragma once
+
+#include <optional>
+
+#include "monitor/archive.hpp"
+#include "monitor/ideas.hpp"
+#include "monitor/terms.hpp"
+#include "text/words.hpp"
+
+namespace dissensus::monitor {
+
+struct Settings {
+  double threshold;  // The score that raises the alarm.
+  // The cosine above which two turns are one idea, for each source of vectors.
+  double built_in_similarity, supplied_similarity;
+  // The length of the embeddings that those were fitted to, 0 if to none, or nothing if any will
+  // do.
+  std::optional<size_t> dimension;
+};
+
+// What there is to say of the latest turn besides its Record.
+struct Finding {
+  Ages repeats = 0;
+  size_t lap = kHorizon;  // How long ago its speaker last made this move, if within the horizon.
+  float weight = 0;       // How far its likeness may be trusted: little for a few words.
+  std::int32_t lz = 0;
+};
+
+class Judge {
+ public:
+  Judge(const Lexicon& lexicon, const Settings& settings)
+      : lexicon_(lexicon), settings_(settings) {}
+
+  void clear();
+
+  // Adds the turn, which is no prompt, to the history.
+  Finding judge(const Turn& turn, std::int64_t number);
+
+  const History& history() const { return history_; }
+
+  void archive(Writer& writer);
+  void archive(Reader& reader);
+
+ private:
+  struct Tally;
+
+  void admit(const Turn& turn, std::int64_t number);
+  float follow_ideas(const Turn& turn, std::span<const std::uint64_t> hashes, Finding& finding);
+  void judge_tool(const Turn& turn, Finding& finding);
+  void judge_embedding(float recurrence, Finding& finding);
+  void judge_message(const Turn& turn, std::span<const std::uint64_t> hashes, float recurrence,
+                     Finding& finding);
+  bool find_copies(Finding& finding);
+  std::uint8_t index_terms(const Record& record, std::uint64_t clock);
+  Tally tally_terms(std::uint8_t roles);
+  bool shows_progress(const Tally& tally) const;
+  template <class Archive>
+  void fields(Archive& archive);
+
+  const Lexicon& lexicon_;
+  Settings settings_;
+
+  History history_;
+  TermIndex index_;
+  Ideas built_in_, supplied_;
+  std::int32_t symbols_ = 0;      // Given out so far.
+  std::uint32_t unanswered_ = 0;  // New calls whose results are yet to come.
+
+  // Scratch space.
+  WordHasher hasher_;
+  std::vector<double> normalized_;
+  std::vector<float> unit_;
+  std::vector<Text> pieces_, code_;
+  std::vector<Word> terms_;
+  std::vector<Ages> users_;
+};
+
+}  // namespace dissensus::monitor

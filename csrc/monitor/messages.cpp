@@ -1,0 +1,178 @@
+// How a message is judged by its words. docs/monitor.md gives the rules in prose.
+#include "monitor/edits.hpp"
+#include "monitor/judge.hpp"
+#include "monitor/surface.hpp"
+
+namespace dissensus::monitor {
+namespace {
+
+constexpr size_t kNewsTerms = 6;      // With this many new terms a message is news.
+constexpr size_t kTrustedTerms = 8;   // With fewer terms, its likeness has less weight.
+constexpr size_t kCourtesyTerms = 2;  // A courtesy may bring this many new terms,
+constexpr size_t kHandoffTerms = 3;   // and a handoff this many.
+constexpr size_t kHandoffLap = 4;     // A task is back if its sender spoke this recently.
+constexpr size_t kFewWords = 60;      // In longer messages, vectors of one topic are all alike.
+constexpr float kRelated = 0.3f;      // The overlap at which two messages may share a template,
+constexpr float kAlike = 0.5f;        // and at which one repeats the other.
+
+}  // namespace
+
+// How the latest message's terms stand to those of earlier messages.
+struct Judge::Tally {
+  size_t nearest = 0;        // The age of the message with the most overlap; the latest on a tie.
+  float overlap = 0;         // Dice's coefficient of the two sets of terms.
+  Ages family = 0;           // The messages with nearly as much overlap.
+  size_t inherited = 0;      // Terms that `nearest` was the first to use.
+  size_t new_numbers = 0;    // New terms with a digit.
+  size_t new_substance = 0;  // New terms that are neither polite nor about passing a task on.
+  size_t substance = 0;      // All terms that are neither.
+};
+
+// Enters a message's terms in the index, leaves them and their earlier users in `terms_` and
+// `users_`, and gives every role that its words have.
+std::uint8_t Judge::index_terms(const Record& record, std::uint64_t clock) {
+  terms_.resize(record.words.size());
+  size_t count = 0;
+  std::uint8_t all_roles = 0;
+  for (const Word word : record.words) {
+    const std::uint8_t roles = lexicon_.roles(word);
+    all_roles |= roles;
+    terms_[count] = word;
+    count += !(roles & kFiller);
+  }
+  terms_.resize(count);
+  index_.add(clock, terms_, users_);
+  return all_roles;
+}
+
+Judge::Tally Judge::tally_terms(std::uint8_t roles) {
+  Record& record = history_[0];
+  record.terms = terms_.size();
+  Tally tally;
+  const auto shared = count_by_age(users_);
+  float overlaps[kHorizon];
+  for (size_t age = 1; age < history_.size(); ++age) {
+    overlaps[age] = 2.f * shared[age] / std::max(1u, record.terms + history_[age].terms);
+    if (overlaps[age] > tally.overlap) tally.overlap = overlaps[age], tally.nearest = age;
+  }
+  for (size_t age = 1; age < history_.size(); ++age) {
+    tally.family |= Ages{4 * overlaps[age] >= 3 * tally.overlap} << age;
+  }
+
+  size_t new_terms = 0;
+  for (size_t i = 0; i < terms_.size(); ++i) {
+    new_terms += !users_[i];
+    tally.new_numbers += (users_[i] == 0) & terms_[i] & 1;
+    tally.inherited += users_[i] >> tally.nearest == 1;
+  }
+  record.new_terms = tally.new_substance = new_terms;
+  tally.substance = record.terms;
+  if (roles & ~kFiller) {
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      const bool formula = lexicon_.roles(terms_[i]);
+      tally.substance -= formula;
+      tally.new_substance -= formula & !users_[i];
+    }
+  }
+  return tally;
+}
+
+// Whether the latest message, which is no copy, is like an earlier one for a good reason.
+bool Judge::shows_progress(const Tally& tally) const {
+  if (tally.overlap < kRelated) return false;
+  const Record &record = history_[0], &nearest = history_[tally.nearest];
+  if (tally.overlap >= kAlike) {
+    if (record.marks & nearest.marks & kIsCode) return true;
+    if (record.new_terms && 2 * tally.new_numbers >= record.new_terms) return true;
+  }
+
+  // A number is a value even if it came up before. Another word must be new among the messages of
+  // this shape, though it may have been named elsewhere, as in a list of things to do.
+  const auto edits = find_edits(nearest.words, record.words, [&](Word word) {
+    if (lexicon_.roles(word) & kFiller) return false;
+    return word & 1 || !(index_.users(history_.clock, word) & tally.family);
+  });
+  if (!edits) return false;
+  // Filling a template swaps words and leaves the frame. Rewording adds and drops words as well.
+  const bool same_frame =
+      4 * edits->splices <= edits->swaps && 2 * edits->kept >= record.words.size();
+  if (same_frame && edits->new_value) return true;
+  // A revision keeps what the last one brought. A rewording forgets it.
+  const bool small = 4 * edits->kept >= 3 * std::max(record.words.size(), nearest.words.size());
+  return small && record.new_terms && nearest.new_terms &&
+         10 * tally.inherited >= 9 * nearest.new_terms;
+}
+
+void Judge::judge_message(const Turn& turn, std::span<const std::uint64_t> hashes, float recurrence,
+                          Finding& finding) {
+  Record& record = history_[0];
+  const auto keep = [&](std::span<const std::uint64_t> some) {
+    record.words.resize(record.words.size() + some.size());
+    std::ranges::transform(some, record.words.end() - some.size(), to_word);
+  };
+  if (hashes.empty()) {
+    record.move = Move::kBlank;
+    record.likeness = 1;
+    finding.lap = 1;
+    return;
+  }
+  if (record.marks & kStamped) {
+    for (const Text piece : pieces_) keep(hasher_(piece));
+  } else {
+    keep(hashes);
+  }
+
+  find_code(turn.text, code_);
+  const bool fenced = !code_.empty() && code_[0].data != turn.text.data;
+  if (!code_.empty()) record.marks |= kIsCode;
+  if (fenced) record.code = fingerprint(code_);
+  record.fingerprint = code_.empty() ? fingerprint(record.words) : fingerprint(pieces_);
+
+  const std::uint8_t roles = index_terms(record, history_.clock);
+  const Tally tally = tally_terms(roles);
+  if (roles & kPassing) record.marks |= kPassesOn;
+  finding.weight = std::min<float>(record.terms, kTrustedTerms) / kTrustedTerms;
+  const bool polite = roles & kThanks || (roles & kPleasantry && !tally.substance);
+  const auto since_speaker = [&] {
+    return static_cast<size_t>(std::countr_zero(
+        history_.earlier([&](const Record& other) { return other.speaker == record.speaker; })));
+  };
+
+  if (find_copies(finding)) {
+    if (polite && tally.substance <= kCourtesyTerms) record.move = Move::kCourtesy;
+    return;
+  }
+
+  record.likeness = tally.overlap;
+  const Ages same_code =
+      fenced ? history_.earlier([&](const Record& other) { return other.code == record.code; }) : 0;
+  if (same_code && record.new_terms < kNewsTerms) {
+    record.move = Move::kRepeat;
+    finding.repeats = same_code;
+    finding.lap = std::countr_zero(same_code);
+    return;
+  }
+  if (!same_code && shows_progress(tally)) {
+    record.move = Move::kProgress;
+    return;
+  }
+
+  if (tally.overlap >= kAlike) finding.repeats = Ages{1} << tally.nearest;
+  if (recurrence > tally.overlap && record.words.size() <= kFewWords) {
+    record.likeness = recurrence;
+    finding.repeats |=
+        history_.earlier([&](const Record& other) { return other.symbol == record.symbol; });
+  }
+
+  record.move = record.new_terms >= kNewsTerms ? Move::kNews : Move::kRemark;
+  if (tally.new_numbers) return;
+  if (record.marks & kPassesOn && tally.new_substance <= kHandoffTerms &&
+      since_speaker() <= kHandoffLap) {
+    record.move = Move::kHandoff;
+  } else if (polite && tally.new_substance <= kCourtesyTerms) {
+    record.move = Move::kCourtesy;
+  }
+  if (is_idle(record.move)) finding.lap = since_speaker();
+}
+
+}  // namespace dissensus::monitor

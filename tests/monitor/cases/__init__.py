@@ -1,0 +1,1 @@
+"""Sessions made up, and labelled, by a model: each kind of loop, and healthy look-alikes."""

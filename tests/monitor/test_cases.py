@@ -1,0 +1,77 @@
+"""The kinds of case that the detector must get right, at its defaults."""
+
+import json
+import re
+
+import pytest
+
+from .cases.healthy import HEALTHY, POINTS
+from .cases.script import as_turns, first_alarm, talk, use, watch
+from .cases.stuck import PLANS, STUCK
+
+
+@pytest.fixture(scope="module")
+def recorded(shared_data):
+    with (shared_data / "stuck.jsonl").open() as lines:
+        records = [json.loads(line) for line in lines]
+    return lambda group: [as_turns(r) for r in records if r["label"]["group"] == group]
+
+
+@pytest.mark.parametrize("name", STUCK)
+def test_a_loop_raises_an_alarm_of_its_kind(name):
+    kinds, turns = STUCK[name]
+    alarm = first_alarm(turns)
+    assert alarm.kind in kinds.split()
+    assert len(alarm.turns) >= 3
+    assert max(alarm.turns + alarm.sources) <= alarm.turn
+    assert re.match(rf"Turns {alarm.turns[0]}\b.*\b{alarm.turns[-1]}\b", alarm.reason)
+
+
+@pytest.mark.parametrize("name", HEALTHY)
+def test_healthy_repetition_raises_none(name):
+    assert first_alarm(HEALTHY[name]) is None
+
+
+@pytest.mark.parametrize("name", ["one call on many numbers", "polling, in messages"])
+def test_a_loop_after_healthy_repetition_is_still_caught(name):
+    work = HEALTHY[name]
+    assert 0 <= first_alarm(work + work[-2:] * 6).turn - len(work) < 8
+
+
+def test_a_reason_cites_the_loop_and_its_sources():
+    alarm = first_alarm(talk("a b", *POINTS[:4], *POINTS[2:4] * 3))
+    assert alarm.reason == "Turns 4 to 6 repeat turns 2 and 3 word for word."
+
+
+def test_a_result_that_denies_an_error_is_not_one():
+    turns = use("status", {}, {"state": "queued", "error": None, "failed": 0}) * 5
+    assert first_alarm(turns).kind == "polling"
+
+
+def test_scores_do_not_depend_on_position():
+    loop = talk("a b", *PLANS)
+    work = [turn for i in range(500) for turn in use("step", {"n": i}, "ok")]
+    assert [s.score for s in watch(work + loop)[len(work) :]] == [s.score for s in watch(loop)]
+
+
+def test_recorded_sessions(recorded):
+    def flagged(group):
+        return sum(first_alarm(turns) is not None for turns in recorded(group))
+
+    assert flagged("healthy") <= 0.03 * len(recorded("healthy"))
+    assert flagged("looping") >= 0.7 * len(recorded("looping"))
+
+
+@pytest.mark.parametrize("period", [1, 2, 3, 4, 5])
+def test_every_verbatim_collapse_is_caught_within_six_turns(recorded, period):
+    for turns in recorded("healthy"):
+        for cut in (max(period, len(turns) // 2), len(turns)):
+            assert watch(turns[:cut] + (turns[cut - period : cut] * 6)[:6])[-1].stuck
+
+
+def test_saying_one_turn_again_or_summing_up_is_no_loop(recorded):
+    for turns in recorded("healthy"):
+        if first_alarm(turns) is None:
+            summary = " ".join(text[:300] for _, text, kind in turns if kind == "message")
+            assert first_alarm(turns + turns[-2:-1]) is None
+            assert first_alarm(turns + talk("chair", summary)) is None
