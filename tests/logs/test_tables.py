@@ -53,6 +53,16 @@ def test_details_are_parsed_from_text(read_file):
     ]
 
 
+def test_details_as_spreadsheets_spell_them(read_file):
+    [entry] = read_file("speaker;text;round;confidence\na;b\0;N/A;0,5")
+    assert entry.session.turns == [Turn(speaker="a", text="b\0", confidence=0.5)]
+
+
+def test_a_custom_log_may_mean_something_else_by_our_names(read_file):
+    [entry] = read_file("who,said,kind,round\na,b,remark,final", speaker="who", text="said")
+    assert entry.session.turns == [Turn(speaker="a", text="b")]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -80,6 +80,6 @@ def _leave_pandas_unloaded() -> None:
             if name == "pandas":
                 raise ImportError(name)
 
-    sys.meta_path.insert(0, refusal := Refusal())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, refusal := Refusal())
     pa.array([0])
-    sys.meta_path.remove(refusal)  # type: ignore[arg-type]
+    sys.meta_path.remove(refusal)

@@ -25,13 +25,14 @@ _TRANSLATORS: dict[str, Callable[[Record], Record | None]] = {
 # A message in any of those formats has one of these keys.
 _MARKS = frozenset({"role", "type", "call_id", "from", "task_name"})
 _FAMILIES = {"anthropic": "openai", "inspect": "openai"}
-_DETAILS: dict[str, Any] = {
-    "kind": Kind,
-    "round": int,
-    "answer": str,
-    "confidence": float,
-    "embedding": list[float],
+_DETAILS: dict[str, tuple[Any, str]] = {
+    "kind": (Kind, "message, tool_call, tool_result or prompt"),
+    "round": (int, "a whole number"),
+    "answer": (str, "text"),
+    "confidence": (float, "a number such as 0.9"),
+    "embedding": (list[float], "a list of numbers"),
 }
+_MISSING = frozenset({"", "na", "n/a", "null", "none"})
 
 
 def translated(message: Record, layout: Layout) -> Record | None:
@@ -71,7 +72,8 @@ def add_message(transcript: chat.Transcript, message: Any, layout: Layout) -> No
             as_chat = {**as_chat, "speaker": speaker}
         transcript.add(as_chat)
     if len(turns) > first and not found.keys().isdisjoint(_DETAILS):
-        turns[first] = replace(turns[first], **_details(message))
+        ours = as_chat is None and not layout.text
+        turns[first] = replace(turns[first], **_details(message, ours=ours))
     if len(turns) > first and turns[first].text is None and turns[first].embedding is None:
         raise InputError(f"it has neither text nor embedding: {_keys(message)}")
 
@@ -102,30 +104,33 @@ def _named(message: Record, flag: str, path: str) -> Any:
         raise InputError(f"--{flag}: no field {path!r}: {_keys(message)}") from None
 
 
-def _details(message: Record) -> Record:
-    """The optional fields of a turn, which a CSV file holds as text."""
+def _details(message: Record, *, ours: bool) -> Record:
+    """The optional fields of a turn, which a CSV file holds as text.
+
+    In another format, a `kind` or `round` that does not fit ours means something else.
+    """
     details = {}
-    for name, type_ in _DETAILS.items():
+    for name, (type_, expected) in _DETAILS.items():
         value = known(message, name)
-        if name == "embedding" and isinstance(value, str):
-            value = parse(value)
-        elif name != "embedding" and value is not None:
-            value = as_name(value).lower() if name == "kind" else as_name(value)
-        if value is None or value == "":
+        if value is None or (
+            name != "answer" and isinstance(value, str) and value.strip().lower() in _MISSING
+        ):
             continue
         try:
-            details[name] = msgspec.convert(value, type_, strict=False)
-        except msgspec.ValidationError:
-            raise InputError(f"{name} cannot be {as_text(value)[:40]!r}; {_HELP[name]}") from None
+            details[name] = msgspec.convert(_respelled(name, value), type_, strict=False)
+        except (msgspec.ValidationError, InputError):
+            if ours or name == "embedding":
+                shown = as_text(value)[:40]
+                raise InputError(f"{name} cannot be {shown!r}; it is {expected}") from None
     return details
 
 
-_HELP = {
-    "kind": "it is message, tool_call, tool_result or prompt",
-    "round": "it is a whole number",
-    "confidence": "it is a number such as 0.9",
-    "embedding": "it is a list of numbers",
-}
+def _respelled(name: str, value: Any) -> Any:
+    if name == "embedding":
+        return parse(value) if isinstance(value, str) else value
+    if name == "confidence":
+        return as_name(value).replace(",", ".")
+    return as_name(value).lower() if name == "kind" else as_name(value)
 
 
 def _keys(message: Record) -> str:

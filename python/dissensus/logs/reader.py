@@ -140,9 +140,11 @@ def _container(head: bytes, layout: Layout) -> str:
         raise InputError("this file is UTF-16; save it as UTF-8")
     if _JSON_START.match(head):
         return "json"
-    if b"\0" in head[:1024]:
+    if tables.find_header(head, layout):
+        return "csv"
+    if b"\0" in head:
         raise InputError("this is not JSON, CSV or Parquet, plain or in gzip or zstd")
-    return "json" if _JSON_LINE.search(head) and not tables.find_header(head, layout) else "csv"
+    return "json" if _JSON_LINE.search(head) else "csv"
 
 
 def _json(

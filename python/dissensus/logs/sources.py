@@ -3,6 +3,7 @@
 import errno
 import fnmatch
 import glob
+import io
 import os
 import re
 import stat
@@ -19,6 +20,7 @@ from dissensus.errors import InputError
 STDIN = "-"
 # Marks a folder of results, which is never taken for a folder of logs.
 MANIFEST = "_dissensus.json"
+_REQUEST_BYTES = 8 << 20  # Each read from an object store is a round trip.
 _LOG_NAME = re.compile(
     r"\.(json|jsonl|ndjson|csv|tsv|parquet|eval)(\.(gz|zst|zstd))?$", re.IGNORECASE
 )
@@ -40,8 +42,8 @@ class Source:
 
     def open(self) -> AbstractContextManager[BinaryIO]:
         if self.url is not None:
-            file: BinaryIO = _file_system(self.url)[0].open_input_file(self.path)
-            return file
+            file = _file_system(self.url)[0].open_input_file(self.path)
+            return io.BufferedReader(file, _REQUEST_BYTES)
         return nullcontext(sys.stdin.buffer) if self.path == STDIN else Path(self.path).open("rb")
 
     def check_unchanged(self) -> None:
