@@ -1,5 +1,9 @@
 import csv
 import json
+import os
+import pty
+import subprocess
+import sys
 
 import pyarrow.parquet as pq
 import pytest
@@ -62,3 +66,44 @@ def test_csv_holds_no_formula(run_cli, tmp_path):
     with (tmp_path / "r.csv").open(newline="") as file:
         written = [row["session_id"] for row in csv.DictReader(file)]
     assert written == ["'=1+1", "'+a", "'-a", "'@a", "' =a", "-5", "plain"]
+
+
+def test_the_summary_shows_the_turns_of_the_loop(run_cli, examples):
+    result = run_cli("evaluate", examples, "--fail-on", "stuck")
+    assert result.returncode == 3
+    [row] = ds.evaluate(examples / "loop.jsonl").to_pylist()
+    assert (
+        f"invoice-export ({examples}/loop.jsonl:1): stuck at turn {row['stuck_at']}"
+        in result.stdout
+    )
+    assert result.stdout.count("browser: I clicked Export") >= 2
+    assert "slow-checkout" not in result.stdout
+    assert run_cli("evaluate", examples / "meeting.jsonl", "--fail-on", "stuck").returncode == 0
+
+
+def test_text_from_logs_cannot_steer_the_terminal(run_cli):
+    hostile = "\x1b[2J\u202e[bold]é the same words once more[/bold]"
+    log = json.dumps({"id": hostile, "turns": [{"speaker": hostile, "text": hostile}] * 12})
+    result = run_cli("evaluate", "-", input=log, env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert "?[2J?[bold]? the same words once more[/bold]" in result.stdout
+    assert "\x1b" not in result.stdout
+
+
+def test_a_profile_changes_the_verdict_and_a_folder_notices(run_cli, examples, tmp_path):
+    profile, out = tmp_path / "profile.json", f"{tmp_path}/out/"
+    ds.Profile(encoder="hashing-1", threshold=1, similarity=0.85).save(profile)
+    assert "0 stuck" in run_cli("evaluate", examples, "--profile", profile, "--out", out).stdout
+    again = run_cli("evaluate", examples, "--out", out)
+    assert again.returncode == 2
+    assert "--profile flag differs" in again.stderr
+
+
+def test_a_terminal_gets_a_progress_bar(examples):
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "dissensus", "evaluate", examples]
+    subprocess.run(
+        command, stdout=subprocess.DEVNULL, stderr=terminal, env={**os.environ, "TERM": "xterm"}
+    )
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert b" kB" in shown.read(4096)

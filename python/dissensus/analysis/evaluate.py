@@ -14,7 +14,9 @@ from dissensus._core import available_threads
 from dissensus.analysis.rows import SCHEMA, Settings, result_rows
 from dissensus.logs import Entry, Layout, read
 from dissensus.logs.streams import Progress
+from dissensus.monitor.profiles import ProfileLike
 from dissensus.sessions import Session
+from dissensus.text.encoders import Encoder
 
 BATCH_BYTES = 4 << 20
 _MOST_WORKERS = 4  # One thread decodes for all of them, and cannot feed more.
@@ -43,8 +45,8 @@ Consumer = Callable[[Batch], object]
 def evaluate(
     inputs: Any,
     *,
-    encoder: Any = None,
-    profile: Any = None,
+    encoder: Encoder | None = None,
+    profile: ProfileLike | None = None,
     nli: Any = None,
     threads: int | None = None,
     format: str | None = None,

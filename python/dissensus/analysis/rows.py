@@ -5,12 +5,15 @@ from dataclasses import asdict, dataclass, field
 from operator import attrgetter
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 
 from dissensus.analysis import agreement, stuck
 from dissensus.errors import InputError
 from dissensus.logs import Entry, Layout
+from dissensus.monitor.profiles import ProfileLike, checked_profile
 from dissensus.sessions import Session
+from dissensus.text.encoders import Encoder, encoder_name
 
 # Columns with an entry per session, and why the sessions at some indexes cannot be judged.
 Findings = tuple[dict[str, pa.Array], dict[int, str]]
@@ -22,22 +25,24 @@ class Settings:
     """Everything but the input that a run depends on."""
 
     layout: Layout = field(default_factory=Layout)
-    encoder: Any = None
-    profile: Any = None
+    encoder: Encoder | None = None
+    profile: ProfileLike | None = None
     nli: Any = None
     threads: int | None = None
 
     def __post_init__(self) -> None:
         if self.threads is not None and self.threads < 1:
             raise InputError(f"threads must be at least 1, not {self.threads}")
+        # Loaded here, so that a bad one fails before any work and workers need no copy of its file.
+        object.__setattr__(self, "profile", checked_profile(self.profile, self.encoder))
 
     def fingerprint(self) -> dict[str, Any]:
         """What the rows depend on. Threads do not count."""
-        return {
-            f"--{name} flag": value
-            for name, value in asdict(self.layout).items()
-            if name != "label"
-        }
+        flags = {name: value for name, value in asdict(self.layout).items() if name != "label"}
+        flags["encoder"] = encoder_name(self.encoder)
+        flags["profile"] = msgspec.to_builtins(self.profile)
+        flags["nli"] = self.nli or None
+        return {f"--{name} flag": value for name, value in flags.items()}
 
 
 # Each analysis: its columns, and how to call it.

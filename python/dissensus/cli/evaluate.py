@@ -33,6 +33,10 @@ def evaluate(
         list[Finding] | None,
         typer.Option(help="Exit with status 3 if any session is like this. May be repeated."),
     ] = None,
+    encoder: options.EncoderName = None,
+    profile: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Thresholds from dissensus calibrate.")
+    ] = None,
     nli: options.Nli = False,
     nli_model: options.NliModel = None,
     threads: Annotated[int | None, typer.Option(min=1, help="By default, every core.")] = None,
@@ -53,11 +57,18 @@ def evaluate(
     from dissensus.cli.summary import Summary
     from dissensus.logs import Layout
     from dissensus.logs.sources import find_sources
+    from dissensus.text.encoders import load_encoder
 
     _leave_pandas_unloaded()
     layout = Layout(format=format, turns=turns, speaker=speaker, text=text, session=session)
     sources = find_sources(paths)
-    settings = Settings(layout=layout, nli=nli_model or nli, threads=threads)
+    settings = Settings(
+        layout=layout,
+        encoder=load_encoder(encoder) if encoder else None,
+        profile=profile,
+        nli=nli_model or nli,
+        threads=threads,
+    )
     summary = Summary()
     consumers: list[Consumer] = [summary.add]
 

@@ -1,7 +1,6 @@
 """What `evaluate` prints: the counts, the most stuck sessions, and what could not be read."""
 
 import heapq
-import re
 import shutil
 import sys
 import textwrap
@@ -14,7 +13,7 @@ from dissensus.analysis.evaluate import Batch
 from dissensus.sessions import Session
 
 MOST_STUCK = 5
-MOST_TURNS = 4
+TURNS_SHOWN = 4
 MOST_NOTES = 5
 
 # The counts of these columns' values are kept under the values themselves.
@@ -39,10 +38,7 @@ class Summary:
 
     def add(self, batch: Batch) -> None:
         rows = batch.rows
-        names = [*_COUNTED, "turns", "stuck"]
-        columns: dict[str, list[Any]] = {
-            n: rows[n].to_pylist() if n in rows.schema.names else [] for n in names
-        }
+        columns = rows.select([*_COUNTED, "turns", "stuck"]).to_pydict()
         for name in _COUNTED:
             self.counts.update(columns[name])
         stuck = [index for index, is_stuck in enumerate(columns["stuck"]) if is_stuck]
@@ -98,19 +94,22 @@ def _show_stuck(row: dict[str, Any], session: Session) -> None:
     say(f"  {name[:80]}{place}: stuck at turn {row['stuck_at']}, score {row['stuck_score']:.2f}")
     for line in textwrap.wrap(row["reason"], width - 4):
         say(f"    {line}")
-    for number in _cited(row["reason"], row["stuck_at"], len(session.turns)):
+    for number in _telling_turns(row["turn_repeats"], row["stuck_at"]):
         turn = session.turns[number]
         said = "(an embedding)" if turn.text is None else " ".join(turn.text[: 4 * width].split())
         line = f"    {number:4} {turn.speaker[:30]}: {said}"
         say(line if len(line) <= width else line[: width - 3] + "...")
 
 
-def _cited(reason: str, alarm: int, turns: int) -> list[int]:
-    """The turns that the reason names: the first few, and the one that raised the alarm."""
-    lists = re.findall(r"\bturns? ((?:\d+(?:, and |, | and | to |-)?)+)", reason, re.IGNORECASE)
-    numbers = {int(number) for found in lists for number in re.findall(r"\d+", found)}
-    earlier = sorted(number for number in numbers if number < min(alarm, turns))
-    return [*earlier[: MOST_TURNS - 1], alarm]
+def _telling_turns(repeats: list[int | None], alarm: int) -> list[int]:
+    """The turn that raised the alarm, and the last repeats up to it with what they repeat."""
+    shown = {alarm}
+    for number in range(alarm, -1, -1):
+        if (source := repeats[number]) is not None:
+            shown |= {number, source}
+        if len(shown) >= TURNS_SHOWN:
+            break
+    return sorted(shown if len(shown) > 1 else range(max(0, alarm + 1 - TURNS_SHOWN), alarm + 1))
 
 
 def _count(number: int, noun: str) -> str:
