@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/masks.hpp"
 #include "kernels/numbers.hpp"
 #include "kernels/screen.hpp"
 #include "text/text.hpp"
@@ -35,26 +36,23 @@ struct FloatKernels {
   void (*clip)(R* values, size_t count);
   void (*disagreement)(const Rows<T>* positions, size_t k, size_t count, size_t dim,
                        PositionScratch* scratch, R* out);
-  void (*project)(Rows<T> x, Rows<T> center, size_t count, size_t dim, double min_cosine, T* out);
+  void (*project)(Rows<T> x, Rows<T> center, size_t count, size_t dim, double min_cosine,
+                  bool beyond_cache, T* out);
   void (*entropy)(Rows<T> weights, size_t count, size_t dim, R* out);
   void (*softmax_entropy)(Rows<T> logits, size_t count, size_t dim, R* out);
   void (*sketch)(const T* row, size_t dim, R inverse_length, float* scratch, Sketch& out);
 };
 
-// Match masks reach back 64 symbols a word. Word w of position i is masks[w * kMaskRow + i].
-inline constexpr size_t kMaxMaskWords = 4;
-inline constexpr size_t kMaskRow = 2048 + 64 * kMaxMaskWords + 8;
-
 struct PhraseKernels {
-  // Marks, for each of `count` signed integers of `width` bytes, the earlier ones that equal it.
-  void (*match_masks)(const void* symbols, size_t width, size_t count, size_t words,
-                      std::uint64_t* masks);
-  // LZ76 of `count` windows, of which the first starts at `masks` and each next `step` later.
-  void (*count_windows)(const std::uint64_t* masks, size_t words, size_t window, size_t step,
-                        size_t count, std::int32_t* out);
-  // LZ76 of `count` windows that all start at `masks`, of length first, first + step, ...
-  void (*count_prefixes)(const std::uint64_t* masks, size_t words, size_t first, size_t step,
-                         size_t count, std::int32_t* out);
+  // Makes the masks of `count` integers of `width` bytes each, for windows of up to `window`.
+  void (*match_masks)(const void* symbols, size_t width, size_t count, size_t window, size_t step,
+                      Masks& out);
+  // LZ76 of `count` windows, which start at `start`, `start + step`, ...
+  void (*count_windows)(const Masks& masks, size_t start, size_t window, size_t count,
+                        std::int32_t* out);
+  // LZ76 of `count` windows that all start at `start`, of length `first`, `first + step`, ...
+  void (*count_prefixes)(const Masks& masks, size_t start, size_t first, size_t count,
+                         std::int32_t* out);
 };
 
 // text/words.hpp wraps these.

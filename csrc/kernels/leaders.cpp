@@ -85,6 +85,7 @@ void Leaders<T>::search_from(size_t first, std::span<Query> queries, Sketches& s
   for (size_t q = 0; q < (queries.size() + kScreenTile - 1) / kScreenTile * kScreenTile; ++q) {
     bars[q] = std::numeric_limits<float>::infinity();
     if (q >= queries.size() || !queries[q].valid) continue;
+    if (queries[q].upcoming) prefetch(queries[q].upcoming, shape_.dim);
     sketches.make(q, queries[q].row, queries[q].inverse_length);
     set_bar(q);
   }
@@ -139,8 +140,8 @@ void Leaders<T>::assign(Rows<T> rows, size_t count, size_t threads, std::int32_t
       Query tile[kScreenTile];
       const size_t taken = std::min(kScreenTile, count - done);
       for (size_t q = 0; q < taken; ++q) {
-        if (done + q + kScreenTile < count) prefetch(rows[done + q + kScreenTile], shape_.dim);
         tile[q] = query(rows[done + q]);
+        if (done + q + kScreenTile < count) tile[q].upcoming = rows[done + q + kScreenTile];
       }
       settle({tile, taken}, 0, symbols + done);
       done += taken;

@@ -46,6 +46,7 @@ class Leaders {
   struct Query : Vector {
     Match match;
     bool valid;
+    const T* upcoming = nullptr;  // A row to fetch from memory while this one is worked on.
   };
 
   Query query(const T* row) const;

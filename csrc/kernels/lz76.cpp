@@ -16,10 +16,7 @@ namespace {
 using std::int32_t;
 using std::vector;
 
-constexpr size_t kMaxMaskWindow = 64 * kMaxMaskWords;
-constexpr size_t kMaskBlock = kMaskRow - kMaxMaskWindow;
-
-size_t mask_words(size_t window) { return (window + 63) / 64; }
+constexpr size_t kMaskBlock = kMaxMaskCount - kMaxMaskWindow;
 
 // How many symbols from `start` on are copied by those from `source` on.
 template <class Symbol>
@@ -129,20 +126,22 @@ struct Ends {
 int32_t lz76(Symbols symbols, size_t count) {
   if (count == 0) return 0;
   if (count > kMaxMaskWindow) return phrase_starts(symbols, count).size();
-  std::uint64_t masks[kMaxMaskWords * kMaskRow];
+  Masks masks;
   int32_t phrases;
-  kernels().match_masks(symbols.data, symbols.width, count, mask_words(count), masks);
-  kernels().count_prefixes(masks, mask_words(count), count, 1, 1, &phrases);
+  kernels().match_masks(symbols.data, symbols.width, count, count, 1, masks);
+  kernels().count_prefixes(masks, 0, count, 1, &phrases);
   return phrases;
 }
 
 void rolling_lz76(Symbols symbols, std::span<const size_t> offsets, size_t window, size_t step,
                   size_t threads, int32_t* out) {
+  // A division costs as much as parsing a tiny session.
+  const auto ends_within = [step](size_t length) { return step == 1 ? length : length / step; };
   vector<size_t> written(offsets.size());
   size_t longest = 0;
   for (size_t s = 1; s < offsets.size(); ++s) {
     longest = std::max(longest, offsets[s] - offsets[s - 1]);
-    written[s] = written[s - 1] + (offsets[s] - offsets[s - 1]) / step;
+    written[s] = written[s - 1] + ends_within(offsets[s] - offsets[s - 1]);
   }
   if (written.back() == 0) return;
   window = std::min(window, longest);
@@ -152,17 +151,17 @@ void rolling_lz76(Symbols symbols, std::span<const size_t> offsets, size_t windo
   const auto for_ends = [&](size_t low, size_t high, auto visit) {
     size_t s = std::ranges::upper_bound(offsets, low) - offsets.begin() - 1;
     for (; offsets[s] < high; ++s) {
-      const size_t before = low > offsets[s] ? (low - offsets[s]) / step : 0;
-      const size_t through = (std::min(high, offsets[s + 1]) - offsets[s]) / step;
+      const size_t before = low > offsets[s] ? ends_within(low - offsets[s]) : 0;
+      const size_t through = ends_within(std::min(high, offsets[s + 1]) - offsets[s]);
       if (through == before) continue;
-      const size_t partial = std::clamp((window - 1) / step, before, through) - before;
+      const size_t partial = std::clamp(ends_within(window - 1), before, through) - before;
       visit(Ends{offsets[s], (before + 1) * step, through - before, partial,
                  out + written[s] + before});
     }
   };
 
   const size_t total = offsets.back();
-  if (window > kMaxMaskWindow || step > 4 * window) {
+  if (window > kMaxMaskWindow || step > std::min(8 * window, kMaxMaskStep)) {
     // The windows are too long for masks, or too far apart to share them.
     const double cost = window * (window > kMaxMaskWindow ? 20.0 : 3.0) * written.back();
     return parallel_for(
@@ -182,24 +181,23 @@ void rolling_lz76(Symbols symbols, std::span<const size_t> offsets, size_t windo
   }
 
   const Kernels& level = kernels();
-  const size_t words = mask_words(window);
-  const double cost = words * (total + 0.1 * window * written.back());
+  const double cost = (window + 63) / 64 * (total + 0.07 * window * written.back());
   parallel_for((total + kMaskBlock - 1) / kMaskBlock, cost, threads, [&](size_t begin, size_t end) {
-    std::uint64_t masks[kMaxMaskWords * kMaskRow];
+    Masks masks;
     for (size_t block = begin; block < end; ++block) {
       // Masks ignore where sessions start, since no window reaches back past that.
       const size_t low = block * kMaskBlock, high = std::min(total, low + kMaskBlock);
       const size_t origin = low - std::min(low, window);
-      level.match_masks(symbols.from(origin).data, symbols.width, high - origin, words, masks);
+      level.match_masks(symbols.from(origin).data, symbols.width, high - origin, window, step,
+                        masks);
       for_ends(low, high, [&](Ends ends) {
         if (ends.partial) {
-          level.count_prefixes(masks + (ends.session - origin), words, ends.first, step,
-                               ends.partial, ends.out);
+          level.count_prefixes(masks, ends.session - origin, ends.first, ends.partial, ends.out);
         }
         if (ends.count > ends.partial) {
           const size_t start = ends.session + ends.first + ends.partial * step - window;
-          level.count_windows(masks + (start - origin), words, window, step,
-                              ends.count - ends.partial, ends.out + ends.partial);
+          level.count_windows(masks, start - origin, window, ends.count - ends.partial,
+                              ends.out + ends.partial);
         }
       });
     }

@@ -14,6 +14,8 @@ namespace {
 using std::int32_t;
 using std::vector;
 
+// Keys are read at random, so the narrower they are, the more of them the cache holds.
+template <class Key>
 class Sorter {
  public:
   Sorter(const vector<int32_t>& text, int32_t alphabet)
@@ -46,7 +48,7 @@ class Sorter {
 
  private:
   // Twice the letter, plus 1 if the suffix rises. Each key has its own bucket in the result.
-  int32_t& key(int32_t position) { return padded_[position + 1]; }
+  Key& key(int32_t position) { return padded_[position + 1]; }
 
   vector<int32_t> only_valleys(vector<int32_t> positions) {
     key(-1) = 1;
@@ -104,14 +106,17 @@ class Sorter {
   }
 
   int32_t size_;
-  vector<int32_t> padded_;
+  vector<Key> padded_;
   vector<int32_t> bounds_;
 };
 
 }  // namespace
 
 vector<int32_t> suffix_array(const vector<int32_t>& text, int32_t alphabet) {
-  return text.empty() ? text : Sorter(text, alphabet).sort();
+  if (text.empty()) return {};
+  if (alphabet <= 1 << 7) return Sorter<std::uint8_t>(text, alphabet).sort();
+  if (alphabet <= 1 << 15) return Sorter<std::uint16_t>(text, alphabet).sort();
+  return Sorter<int32_t>(text, alphabet).sort();
 }
 
 }  // namespace dissensus

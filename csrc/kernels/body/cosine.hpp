@@ -36,6 +36,41 @@ DISSENSUS_INLINE auto all_products(const Rows<T>* arrays, size_t first, size_t s
   });
 }
 
+// `all_products` of two arrays, bit for bit, but a `b` that repeats one row is squared only once.
+template <class T>
+class PairProducts {
+  using R = Real<T>;
+
+ public:
+  DISSENSUS_INLINE PairProducts(Rows<T> a, Rows<T> b, size_t count, size_t dim)
+      : arrays_{a, b}, dim_(dim), repeats_(b.stride == 0 && count > kLanes<R>) {
+    if (repeats_) b_square_ = splat<Vec<R>>(with_repeated(b, 1)[0][0]);
+  }
+
+  DISSENSUS_INLINE Sums<R, 3> operator()(size_t first, size_t size) const {
+    if (!repeats_) return all_products<2>(arrays_, first, size, dim_);
+    auto sums = with_repeated(arrays_[0].from(first), size);
+    return {sums[0], sums[1], b_square_};
+  }
+
+ private:
+  DISSENSUS_INLINE Sums<R, 2> with_repeated(Rows<T> rows, size_t size) const {
+    return group_totals<R, 2>(size, [&](size_t i) DISSENSUS_INLINE_LAMBDA {
+      const T *row = rows[i], *other = arrays_[1].data;
+      return sum_along<R, 2>(dim_, [=](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA {
+        const Vec<R> x = in_register(at(row));
+        sums[0] += x * x;
+        sums[1] += x * at(other);
+      });
+    });
+  }
+
+  Rows<T> arrays_[2];
+  size_t dim_;
+  bool repeats_;
+  Vec<R> b_square_{};
+};
+
 template <class V>
 DISSENSUS_INLINE auto in_range(V square) {
   return (square > kMinSquare<Lane<V>>)&(square < kMaxSquare<Lane<V>>);
@@ -68,9 +103,9 @@ Real<T> dot(const T* a, const T* b, size_t dim) {
 
 template <class T>
 void cosine(Rows<T> a, Rows<T> b, size_t count, size_t dim, Real<T>* out) {
-  const Rows<T> arrays[] = {a, b};
+  const PairProducts<T> products(a.stride ? a : b, a.stride ? b : a, count, dim);
   for_groups(count, out, [&](size_t first, size_t size) DISSENSUS_INLINE_LAMBDA {
-    auto sums = all_products<2>(arrays, first, size, dim);
+    auto sums = products(first, size);
     return cosines_from(sums[1], sums[0], sums[2], size, [=](size_t i) {
       return Careful<T>::cosine(a[first + i], b[first + i], dim);
     });

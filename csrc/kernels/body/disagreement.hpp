@@ -24,8 +24,11 @@ DISSENSUS_INLINE V disagreement_from(const Rows<T>* positions, size_t k, size_t 
   }
   const V count = splat<V>(k);
   V bits{};
-  for (size_t i = 0; i < k; ++i) {
-    bits += support[i] == support[i] ? log2(count / support[i]) : support[i];
+  // One logarithm serves as many positions as can be multiplied without overflow.
+  for (size_t i = 0; i < k;) {
+    V most = splat<V>(1), found = most;
+    for (const size_t end = min(k, i + 5); i < end; ++i) most *= count, found *= support[i];
+    bits += found == found ? log2(most / found) : found;
   }
   return min(log2(count), bits / count);
 }

@@ -4,69 +4,81 @@
 // of the offsets at which the same symbol stands, so one step is to AND that mask into the set of
 // live offsets; when none is left, the phrase ends. That has no branches and ignores the alphabet,
 // so each lane can parse its own window.
-//
-// In word w of a mask, the top bit is offset 64 w + 1 and the lowest is offset 64 w + 64.
 #pragma once
 
 #include "kernels/body/simd.hpp"
-#include "kernels/kernels.hpp"
+#include "kernels/masks.hpp"
 
 namespace dissensus::DISSENSUS_LEVEL {
 
-using std::uint64_t;
-
-// Symbols are equal when all their bytes are. Less the smallest, most alphabets fit in one byte.
-template <class Symbol>
-void match_masks_of(const Symbol* symbols, size_t count, size_t words, uint64_t* masks) {
-  using Unsigned = std::make_unsigned_t<Symbol>;
-  Symbol low = symbols[0], high = symbols[0];
-  for (size_t i = 0; i < count; ++i) low = min(low, symbols[i]), high = max(high, symbols[i]);
-  const uint64_t range = Unsigned(Unsigned(high) - Unsigned(low));
-
-  // What lies before the first symbol is never a valid offset, so its value is of no account.
-  std::uint8_t padded[64 * kMaxMaskWords + kMaskRow];
-  std::uint8_t* bytes = padded + 64 * kMaxMaskWords;
-  __builtin_memset(padded, 0, 64 * kMaxMaskWords);
-  for (size_t shift = 0; shift == 0 || (shift < 64 && range >> shift); shift += 8) {
-    for (size_t i = 0; i < count; ++i) {
-      bytes[i] = Unsigned(Unsigned(symbols[i]) - Unsigned(low)) >> shift;
+// Calls store(cell, bits) with the matches of each byte among the 64 that end `gap` before it.
+template <class Store>
+DISSENSUS_INLINE void match_bytes(const std::uint8_t* bytes, size_t count, size_t gap, size_t step,
+                                  size_t columns, Store store) {
+  for (size_t row = 0; row < step; ++row) {
+    for (size_t i = row, cell = row * columns; i < count; i += step, ++cell) {
+      store(cell, equal_bits(bytes + i - gap - 64, bytes[i]));
     }
-    for (size_t w = 0; w < words; ++w) {
-      uint64_t* row = masks + w * kMaskRow;
-      const std::uint8_t* earlier = bytes - 64 * (w + 1);
+  }
+}
+
+// Symbols are equal when all their bytes are, and in most alphabets only the lowest byte varies.
+template <class Symbol>
+void match_masks_of(const Symbol* symbols, size_t count, size_t window, Masks& out) {
+  // What lies before the first symbol is never a valid offset, so its value is of no account.
+  std::uint8_t padded[kMaxMaskWindow + kMaxMaskCount];
+  std::uint8_t* bytes = padded + kMaxMaskWindow;
+  __builtin_memset(padded, 0, kMaxMaskWindow);
+
+  Symbol varying = 0;
+  for (size_t i = 0; i < count; ++i) varying |= symbols[i] ^ symbols[0], bytes[i] = symbols[i];
+
+  for (size_t shift = 0; shift < 8 * sizeof(Symbol); shift += 8) {
+    if (shift && (varying >> shift & 255) == 0) continue;
+    for (size_t i = 0; shift && i < count; ++i) bytes[i] = symbols[i] >> shift;
+    for (size_t gap = 0; gap < window; gap += 64) {
+      std::uint32_t *near = out.words[gap / 32], *far = out.words[gap / 32 + 1];
+      const auto set = [=](size_t i, std::uint64_t bits) { near[i] = bits >> 32, far[i] = bits; };
+      const auto keep = [=](size_t i, std::uint64_t bits) {
+        near[i] &= bits >> 32, far[i] &= bits;
+      };
       if (shift == 0) {
-        for (size_t i = 0; i < count; ++i) row[i] = equal_bits(earlier + i, bytes[i]);
+        match_bytes(bytes, count, gap, out.step, out.columns, set);
       } else {
-        for (size_t i = 0; i < count; ++i) row[i] &= equal_bits(earlier + i, bytes[i]);
+        match_bytes(bytes, count, gap, out.step, out.columns, keep);
       }
     }
   }
 }
 
-inline void match_masks(const void* symbols, size_t width, size_t count, size_t words,
-                        uint64_t* masks) {
-  const auto as = [=]<class Symbol>(Symbol) {
-    match_masks_of(static_cast<const Symbol*>(symbols), count, words, masks);
+inline void match_masks(const void* symbols, size_t width, size_t count, size_t window, size_t step,
+                        Masks& out) {
+  out.step = step;
+  out.columns = (count + step - 1) / step;
+  const auto as = [&]<class Symbol>(Symbol) {
+    match_masks_of(static_cast<const Symbol*>(symbols), count, window, out);
   };
-  if (width == 1) as(std::int8_t{});
-  if (width == 2) as(std::int16_t{});
-  if (width == 4) as(std::int32_t{});
-  if (width == 8) as(std::int64_t{});
+  if (width == 1) as(std::uint8_t{});
+  if (width == 2) as(std::uint16_t{});
+  if (width == 4) as(std::uint32_t{});
+  if (width == 8) as(std::uint64_t{});
 }
 
 // The state of one parse, or of one in each lane if L is a vector.
-template <class L, size_t MaskWords>
+template <class L>
 struct Parse {
-  L live[MaskWords] = {};
+  L live[Masks::kMaxWords] = {};
   L ended = ~L{};  // All ones between phrases, when every offset comes alive again.
   L phrases = {};
 
-  // `matches(w)` gives word w of the next symbol's mask, less the offsets that leave the window.
-  template <class Matches>
-  DISSENSUS_INLINE void step(Matches matches) {
-    L any{};
+  // Takes a symbol while the window reaches back `Whole` words and the `reach` bits of one more.
+  template <size_t Whole>
+  DISSENSUS_INLINE void step(const Masks& masks, size_t cell, L reach) {
+    L any = live[Whole] = (live[Whole] | ended) & (read<L>(masks.words[Whole] + cell) & reach);
     DISSENSUS_UNROLL
-    for (size_t w = 0; w < MaskWords; ++w) any |= live[w] = (live[w] | ended) & matches(w);
+    for (size_t w = 0; w != Whole; ++w) {
+      any |= live[w] = (live[w] | ended) & read<L>(masks.words[w] + cell);
+    }
     ended = any == 0 ? ~L{} : L{};
     phrases -= ended;
   }
@@ -75,91 +87,66 @@ struct Parse {
   DISSENSUS_INLINE L count() const { return phrases + 1 + ended; }
 };
 
-// The offsets that stay inside the window, as a parse moves through it.
-template <class L, size_t MaskWords>
-struct Reach {
-  L words[MaskWords] = {};
+// Walks the cells of consecutive positions.
+struct Cursor {
+  size_t step, columns, row, cell;
 
-  DISSENSUS_INLINE void grow() {
-    DISSENSUS_UNROLL
-    for (size_t w = MaskWords - 1; w > 0; --w) words[w] = words[w] >> 1 | words[w - 1] << 63;
-    words[0] = words[0] >> 1 | uint64_t{1} << 63;
+  DISSENSUS_INLINE Cursor(const Masks& masks, std::uint32_t position)
+      : step(masks.step),
+        columns(masks.columns),
+        row(position % std::uint32_t(step)),
+        cell(row * columns + position / std::uint32_t(step)) {}
+
+  DISSENSUS_INLINE void advance() {
+    const bool wraps = ++row == step;
+    cell += wraps ? 1 - (step - 1) * columns : columns;
+    row = wraps ? 0 : row;
   }
 };
 
-// Parses `Copies` vectors of windows side by side: one parse alone would wait on its last step.
-// `read_lanes(masks, copy)` gives the mask word that each lane of that copy needs.
-template <size_t MaskWords, size_t Copies, class ReadLanes>
-DISSENSUS_INLINE void count_lanes(const uint64_t* masks, size_t window, ReadLanes read_lanes,
-                                  size_t count, std::int32_t* out) {
-  using L = Vec<uint64_t>;
-  Parse<L, MaskWords> parses[Copies];
-  Reach<L, MaskWords> reach;
-  for (size_t i = 0; i < window; ++i, reach.grow()) {
-    DISSENSUS_UNROLL
-    for (size_t copy = 0; copy < Copies; ++copy) {
-      parses[copy].step([&](size_t w) DISSENSUS_INLINE_LAMBDA {
-        return read_lanes(masks + w * kMaskRow + i, copy) & reach.words[w];
-      });
+// Calls take(whole, cell, reach) for each of a window's symbols; `whole` is known at compile time.
+// Early in a window few offsets are valid, so those steps work on fewer words.
+template <class L, size_t Whole = 0, class Take>
+DISSENSUS_INLINE void walk(Cursor cursor, size_t length, Take take) {
+  L reach{};
+  for (size_t left = min<size_t>(length, 32); left > 0; --left, cursor.advance()) {
+    take(std::integral_constant<size_t, Whole>(), cursor.cell, reach);
+    reach = reach >> 1 | 1u << 31;
+  }
+  if constexpr (Whole + 1 < Masks::kMaxWords) {
+    if (length > 32) walk<L, Whole + 1>(cursor, length - 32, take);
+  }
+}
+
+inline void count_windows(const Masks& masks, size_t start, size_t window, size_t count,
+                          std::int32_t* out) {
+  constexpr size_t lanes = kLanes<std::uint32_t>;
+  static_assert(2 * lanes <= Masks::kOverread);
+  Cursor cursor(masks, start);
+  for (size_t done = 0; done < count; done += 2 * lanes, cursor.cell += 2 * lanes) {
+    Parse<Words> left, right;  // One alone would wait on its own last step.
+    walk<Words>(cursor, window, [&](auto whole, size_t cell, Words reach) DISSENSUS_INLINE_LAMBDA {
+      left.step<whole>(masks, cell, reach);
+      right.step<whole>(masks, cell + lanes, reach);
+    });
+    const Words counts[] = {left.count(), right.count()};
+    if (done + 2 * lanes <= count) {
+      __builtin_memcpy(out + done, counts, sizeof counts);
+    } else {
+      __builtin_memcpy(out + done, counts, (count - done) * sizeof *out);
     }
   }
-  uint64_t counts[Copies * kLanes<uint64_t>];
-  DISSENSUS_UNROLL
-  for (size_t copy = 0; copy < Copies; ++copy) {
-    write(counts + copy * kLanes<uint64_t>, parses[copy].count());
-  }
-  for (size_t i = 0; i < count; ++i) out[i] = counts[i];
 }
 
-template <size_t MaskWords>
-void count_windows_of(const uint64_t* masks, size_t window, size_t step, size_t count,
-                      std::int32_t* out) {
-  using L = Vec<uint64_t>;
-  constexpr size_t lanes = kLanes<uint64_t>, copies = MaskWords == 1 ? 4 : 1;
-  size_t done = 0;
-  for (; step == 1 && done + copies * lanes <= count; done += copies * lanes) {
-    const auto neighbours = [](const uint64_t* at, size_t copy)
-                                DISSENSUS_INLINE_LAMBDA { return read<L>(at + copy * lanes); };
-    count_lanes<MaskWords, copies>(masks + done, window, neighbours, copies * lanes, out + done);
-  }
-  for (; done < count; done += lanes) {
-    const size_t size = min(lanes, count - done);
-    size_t starts[lanes];
-    for (size_t i = 0; i < lanes; ++i) starts[i] = min(i, size - 1) * step;
-    const auto scattered = [&](const uint64_t* at, size_t) DISSENSUS_INLINE_LAMBDA {
-      return [&]<size_t... I>(std::index_sequence<I...>) DISSENSUS_INLINE_LAMBDA {
-        return L{at[starts[I]]...};
-      }(std::make_index_sequence<lanes>());
-    };
-    count_lanes<MaskWords, 1>(masks + done * step, window, scattered, size, out + done);
-  }
-}
-
-template <size_t MaskWords>
-void count_prefixes_of(const uint64_t* masks, size_t first, size_t step, size_t count,
-                       std::int32_t* out) {
-  Parse<uint64_t, MaskWords> parse;
-  Reach<uint64_t, MaskWords> reach;
-  for (size_t done = 0, i = 0; done < count; ++done) {
-    for (; i < first + done * step; ++i, reach.grow()) {
-      parse.step([&](size_t w) { return masks[w * kMaskRow + i] & reach.words[w]; });
-    }
-    out[done] = parse.count();
-  }
-}
-
-inline void count_windows(const uint64_t* masks, size_t words, size_t window, size_t step,
-                          size_t count, std::int32_t* out) {
-  constexpr decltype(&count_windows_of<1>) by_words[kMaxMaskWords] = {
-      count_windows_of<1>, count_windows_of<2>, count_windows_of<3>, count_windows_of<4>};
-  by_words[words - 1](masks, window, step, count, out);
-}
-
-inline void count_prefixes(const uint64_t* masks, size_t words, size_t first, size_t step,
-                           size_t count, std::int32_t* out) {
-  constexpr decltype(&count_prefixes_of<1>) by_words[kMaxMaskWords] = {
-      count_prefixes_of<1>, count_prefixes_of<2>, count_prefixes_of<3>, count_prefixes_of<4>};
-  by_words[words - 1](masks, first, step, count, out);
+inline void count_prefixes(const Masks& masks, size_t start, size_t first, size_t count,
+                           std::int32_t* out) {
+  Parse<std::uint32_t> parse;
+  size_t wait = first;
+  walk<std::uint32_t>(Cursor(masks, start), first + (count - 1) * masks.step,
+                      [&](auto whole, size_t cell, std::uint32_t reach) DISSENSUS_INLINE_LAMBDA {
+                        parse.step<whole>(masks, cell, reach);
+                        if (--wait == 0) *out++ = parse.count(), wait = masks.step;
+                      });
 }
 
 }  // namespace dissensus::DISSENSUS_LEVEL

@@ -6,16 +6,18 @@
 namespace dissensus::DISSENSUS_LEVEL {
 
 template <class T>
-void project(Rows<T> x, Rows<T> center, size_t count, size_t dim, double min_cosine, T* out) {
+void project(Rows<T> x, Rows<T> center, size_t count, size_t dim, double min_cosine,
+             bool beyond_cache, T* out) {
   using R = Real<T>;
   using V = Vec<R>;
   const R rim_cosine = min_cosine;
   const R rim_sine = __builtin_sqrt((1 - min_cosine) * (1 + min_cosine));
-  const Rows<T> arrays[] = {x, center};
+  const PairProducts<T> products(x, center, count, dim);
+  const bool streaming = beyond_cache && can_stream(out, dim);
 
   for (size_t first = 0; first < count; first += kLanes<R>) {
     const size_t size = min(kLanes<R>, count - first);
-    auto sums = all_products<2>(arrays, first, size, dim);
+    auto sums = products(first, size);
     const V xx = sums[0], cc = sums[2];
     const V cosines = clip_cosine(sums[1] / sqrt(xx * cc));
     const V sines = sqrt((1 - cosines) * (1 + cosines));
@@ -24,21 +26,27 @@ void project(Rows<T> x, Rows<T> center, size_t count, size_t dim, double min_cos
     const auto safe = in_range(xx) & in_range(cc) & (inside | (sines > R(0.25)));
 
     // The answer lies in the plane of x and the centre, so it is a weighted sum of the two.
-    const V x_weights = rim_sine / sines;
-    const V center_weights = (rim_cosine - x_weights * cosines) * sqrt(xx / cc);
+    const V x_weights = inside ? splat<V>(1) : rim_sine / sines;
+    const V center_weights = inside ? V{} : (rim_cosine - x_weights * cosines) * sqrt(xx / cc);
     for (size_t i = 0; i < size; ++i, out += dim) {
       const T *row = x[first + i], *axis = center[first + i];
+      const auto turned = [=, a = x_weights[i], b = center_weights[i]](auto at) {
+        return a * at(row) + b * at(axis);
+      };
       if (!safe[i]) {
         Careful<T>::project(row, axis, dim, min_cosine, out);
-      } else if (inside[i]) {
-        map_along(dim, out, [=](auto at) { return at(row); });
+      } else if (streaming) {
+        const T* later = x[min(count - 1, first + i + kLanes<R>)];
+        for (size_t j = 0; j < dim; j += kLanes<R>) {
+          __builtin_prefetch(later + j);  // Keeps reads going while this group is written.
+          stream(out + j, turned(At{j}));
+        }
       } else {
-        map_along(dim, out, [=, a = x_weights[i], b = center_weights[i]](auto at) {
-          return a * at(row) + b * at(axis);
-        });
+        map_along(dim, out, turned);
       }
     }
   }
+  if (streaming) finish_streams();
 }
 
 }  // namespace dissensus::DISSENSUS_LEVEL

@@ -126,13 +126,14 @@ inline size_t screen(const Sketch* queries, const float* bars, const Panels& pan
 
     for (size_t chunk = 0;; ++chunk) {
       add_chunk(queries, cells + panels.first_code() * kPanelWidth, chunk, panels.codes, products);
-      Vec<std::int32_t> any{};
+      Vec<std::int32_t> alive{};
       DISSENSUS_UNROLL
       for (size_t q = 0; q < kScreenTile; ++q) {
-        for (size_t v = 0; v < kPanelVectors; ++v) any |= may_win(q, v, chunk);
+        for (size_t v = 0; v < kPanelVectors; ++v) alive -= may_win(q, v, chunk);
       }
-      if (!lane_bits(any)) break;
-      if (chunk + 1 < panels.chunks) continue;
+      if (!lane_bits(alive != 0)) break;
+      // The last few are most likely matches, whose cosines will be taken anyway.
+      if (chunk + 1 < panels.chunks && total(alive) > 4) continue;
 
       for (size_t q = 0; q < kScreenTile; ++q) {
         survivors[q] = 0;

@@ -107,21 +107,54 @@ DISSENSUS_INLINE Vec<Real<T>> load(const T* from) {
   }
 }
 
+// The lanes as elements of type T.
 template <class T>
-DISSENSUS_INLINE void store(T* to, Vec<Real<T>> value) {
+DISSENSUS_INLINE auto pack(Vec<Real<T>> value) {
   if constexpr (!std::is_same_v<T, Half>) {
-    write(to, value);
+    return value;
   } else {
 #if defined(__AVX512BW__)
-    write(to, _mm512_maskz_cvtps_ph(0xffff, value, _MM_FROUND_TO_NEAREST_INT));
+    return _mm512_maskz_cvtps_ph(0xffff, value, _MM_FROUND_TO_NEAREST_INT);
 #elif defined(__AVX2__)
-    write(to, _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+    return _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT);
 #elif defined(__aarch64__)
-    write(to, vcvt_f16_f32(value));
+    return vcvt_f16_f32(value);
 #else
-    write(to, __builtin_convertvector(narrow_to_half<Words>(value), Vec<std::uint16_t, 4>));
+    return __builtin_convertvector(narrow_to_half<Words>(value), Vec<std::uint16_t, 4>);
 #endif
   }
+}
+
+template <class T>
+DISSENSUS_INLINE void store(T* to, Vec<Real<T>> value) {
+  write(to, pack<T>(value));
+}
+
+// A streamed store spares x86 from reading each line before it overwrites it; Arm cores work that
+// out for themselves. It goes 16 bytes at a time, because NumPy aligns arrays no further.
+template <class T>
+DISSENSUS_INLINE bool can_stream(const T* rows, size_t dim) {
+  return (reinterpret_cast<std::uintptr_t>(rows) | kLanes<Real<T>> * sizeof(T)) % 16 == 0 &&
+         dim % kLanes<Real<T>> == 0;
+}
+
+template <class T>
+DISSENSUS_INLINE void stream(T* to, Vec<Real<T>> value) {
+#ifdef __x86_64__
+  const auto packed = pack<T>(value);
+  for (size_t i = 0; i < sizeof packed / 16; ++i) {
+    const char* piece = reinterpret_cast<const char*>(&packed) + 16 * i;
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to) + i, read<__m128i>(piece));
+  }
+#else
+  store(to, value);
+#endif
+}
+
+DISSENSUS_INLINE void finish_streams() {
+#ifdef __x86_64__
+  _mm_sfence();
+#endif
 }
 
 // A bit for each byte of a comparison's result.
