@@ -1,0 +1,1 @@
+"""Times the kernels beside their peers, for `dissensus bench` and for benchmarks/."""

@@ -1,0 +1,51 @@
+"""What a benchmark run records. `dissensus bench --json` prints it, and `--compare` reads it."""
+
+from pathlib import Path
+
+import msgspec
+
+from dissensus.errors import InputError
+
+FORMAT = 1
+
+
+class Result(msgspec.Struct, frozen=True):
+    workload: str
+    threads: int
+    seconds: float
+    peers: dict[str, float]  # Each one's seconds.
+    targets: dict[str, float]  # The speed-up aimed for over each named peer.
+    error: float | None
+    bandwidth_share: float | None
+
+    @property
+    def best_peer(self) -> str | None:
+        return min(self.peers, key=self.peers.__getitem__, default=None)
+
+    def speedup(self, peer: str) -> float:
+        return self.peers[peer] / self.seconds
+
+
+class Run(msgspec.Struct, frozen=True):
+    format: int
+    cpu: str
+    level: str
+    versions: dict[str, str]
+    bytes_per_second: dict[int, float]  # Memory read bandwidth, by number of threads.
+    results: list[Result]
+
+
+def load_run(path: Path) -> Run:
+    try:
+        run = msgspec.json.decode(path.read_bytes(), type=Run)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path} is not the output of `dissensus bench --json`: {error}") from None
+    if run.format != FORMAT:
+        raise InputError(f"{path} has format {run.format}; this version reads format {FORMAT}")
+    return run
+
+
+def duration(seconds: float) -> str:
+    units = [("s", 1.0), ("ms", 1e-3), ("us", 1e-6)]
+    unit, size = next((pair for pair in units if seconds >= 0.9995 * pair[1]), ("ns", 1e-9))
+    return f"{seconds / size:.3g} {unit}"
