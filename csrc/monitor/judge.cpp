@@ -114,9 +114,9 @@ float Judge::follow_ideas(const Turn& turn, std::span<const std::uint64_t> hashe
   std::int32_t window[kHorizon], phrases[2] = {0, 1};  // Without this turn, and with it.
   if (count > 1) {
     for (size_t age = 0; age < count; ++age) window[count - 1 - age] = history_[age].symbol;
-    std::uint64_t masks[kHorizon];
-    kernels().match_masks(window, sizeof *window, count, 1, masks);
-    kernels().count_prefixes(masks, 1, count - 1, 1, 2, phrases);
+    Masks masks;
+    kernels().match_masks(window, sizeof *window, count, count, 1, masks);
+    kernels().count_prefixes(masks, 0, count - 1, 2, phrases);
   }
   finding.lz = phrases[1];
 
