@@ -6,9 +6,9 @@ namespace dissensus {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-constexpr std::string_view kSpace = " \t\r\n";
 constexpr std::size_t kNowhere = std::string_view::npos;
 
+bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 bool opens(char c) { return c == '{' || c == '['; }
 bool closes(char c) { return c == '}' || c == ']'; }
 
@@ -46,7 +46,7 @@ std::optional<JsonSplitter::Extent> JsonSplitter::measure(std::string_view data,
       return Extent{at, 0, JsonFault::kNone};  // A number, string or null among the elements.
     }
     if (c == '\n') ++newlines;
-    if (c == ' ' || c == '\n' || c == '\r' || c == '\t') continue;
+    if (is_space(c)) continue;
     if (c == '"') {
       const std::size_t end = std::min(line_end(data, at), stop);
       at = closing_quote(data.substr(0, end), at);
@@ -85,7 +85,7 @@ std::size_t JsonSplitter::split(std::string_view data, bool last,
       line_is_blank_ = true;
       continue;
     }
-    if (kSpace.find(c) != kNowhere) {
+    if (is_space(c)) {
       if (line_is_blank_) ++indent_;
       ++at;
       continue;
@@ -114,7 +114,7 @@ std::size_t JsonSplitter::split(std::string_view data, bool last,
     }
     if (in_array_ && needs_comma_) close_array(records);
     if (c == '[' && !in_array_) {
-      const std::size_t inside = data.find_first_not_of(kSpace, at + 1);
+      const std::size_t inside = data.find_first_not_of(" \t\r\n", at + 1);
       if (inside == kNowhere && !last && data.size() - at <= max_bytes_) break;
       if (inside != kNowhere && opens(data[inside])) {
         in_array_ = true;

@@ -1,10 +1,11 @@
 """A recorded session and its turns."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 Kind = Literal["message", "tool_call", "tool_result", "prompt"]
+RoundNumber = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]  # It must fit a column.
 
 
 class Turn(msgspec.Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
@@ -13,7 +14,7 @@ class Turn(msgspec.Struct, frozen=True, gc=False, kw_only=True, omit_defaults=Tr
     speaker: str = ""
     text: str | None = None
     kind: Kind = "message"
-    round: int | None = None
+    round: RoundNumber | None = None
     answer: str | None = None
     confidence: float | None = None
     embedding: list[float] | None = None

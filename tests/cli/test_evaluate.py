@@ -105,5 +105,5 @@ def test_a_terminal_gets_a_progress_bar(examples):
         command, stdout=subprocess.DEVNULL, stderr=terminal, env={**os.environ, "TERM": "xterm"}
     )
     os.close(terminal)
-    with open(screen, "rb", buffering=0) as shown:
+    with os.fdopen(screen, "rb", buffering=0) as shown:
         assert b" kB" in shown.read(4096)

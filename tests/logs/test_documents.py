@@ -81,6 +81,7 @@ def test_an_array_cut_anywhere_keeps_its_whole_elements_and_says_so(read_file):
         (b'{"turns": [{"text": 5}]}', "is not text"),
         (b'{"turns": [{"text": "a", "kind": "shout"}]}', "kind cannot be 'shout'"),
         (b'{"turns": [{"embedding": [[1]]}]}', "a list of numbers"),
+        (b'{"turns": [{"text": "a", "round": 99999999999999999999}]}', "round cannot be"),
         (b'{"turns": [null]}', "expected an object"),
         (b'{"foo": 1}', "found the keys 'foo'"),
         (b"[1, 2, 3]", "expected an object"),

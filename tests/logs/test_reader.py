@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -43,7 +44,14 @@ def test_inputs_of_every_kind_keep_their_order(examples):
 
 def test_a_turn_in_memory_needs_text_or_an_embedding():
     [entry] = read(Session(turns=[Turn(text="a"), Turn(speaker="b")]))
-    assert entry.error == "<memory>:0: turn 1: it has neither text nor embedding"
+    assert entry.error.startswith("<memory>:0: turn 1: no text")
+
+
+def test_objects_in_memory_are_read_as_their_json_would_be():
+    turns = (Turn(speaker=3, embedding=np.ones(2, np.float32)),)
+    fine, broken = read([{"id": np.int64(7), "turns": turns}, {"id": "\ud83d", "turns": []}])
+    assert fine.session == Session(id="7", turns=[Turn(speaker="3", embedding=[1, 1])])
+    assert "surrogates" in broken.error
 
 
 @pytest.mark.parametrize("inputs", [None, 3, b"{}"])

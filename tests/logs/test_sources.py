@@ -54,7 +54,7 @@ def test_an_unreadable_file_is_an_error_among_the_rest(folder):
 
 def test_credentials_in_a_url_are_not_shown():
     with pytest.raises(InputError) as caught:
-        ids("nothing://key:secret@bucket/log.json?token=secret")
+        ids("nothing://key:a/secret@bucket/log.json?token=secret")
     assert "secret" not in str(caught.value)
 
 

@@ -41,6 +41,21 @@ def test_sources_are_lines_not_rows(read_file):
     assert [entry.source for entry in read_file("Title\n" + CLEAN)] == ["log:3", "log:5"]
 
 
+def test_an_unknown_id_column_is_the_session_only_if_it_groups_the_rows(read_file):
+    entries = read_file("row_id,user_id,game_id,text\n1,a,7,w\n2,b,7,x\n3,a,8,y\n4,b,8,z")
+    assert [(entry.session.id, len(entry.session.turns)) for entry in entries] == [
+        ("7", 2),
+        ("8", 2),
+    ]
+
+
+def test_a_cell_past_the_limit_ends_the_file(read_file, monkeypatch):
+    monkeypatch.setattr(limits, "CSV_LINE_BYTES", 100)
+    *whole, last = read_file(CLEAN + "3,a," + "x" * 500)
+    assert sessions(whole) == SESSIONS
+    assert "line 6 is longer than the limit" in last.error
+
+
 def test_named_columns(read_file):
     text = CLEAN.replace("session,speaker,text", "game,who,said")
     assert sessions(read_file(text, session="Game", speaker="who", text="said")) == SESSIONS

@@ -16,9 +16,10 @@ from dissensus.logs import Entry, Layout, read
 from dissensus.logs.streams import Progress
 from dissensus.monitor.profiles import ProfileLike
 from dissensus.sessions import Session
-from dissensus.text.encoders import Encoder
+from dissensus.text.encoders import Encoder, load_encoder
 
 BATCH_BYTES = 4 << 20
+_MODEL_BATCH_BYTES = 256 << 10  # A model's vectors outweigh the text that they stand for.
 _MOST_WORKERS = 4  # One thread decodes for all of them, and cannot feed more.
 
 
@@ -45,7 +46,7 @@ Consumer = Callable[[Batch], object]
 def evaluate(
     inputs: Any,
     *,
-    encoder: Encoder | None = None,
+    encoder: Encoder | str | None = None,
     profile: ProfileLike | None = None,
     nli: Any = None,
     threads: int | None = None,
@@ -61,10 +62,13 @@ def evaluate(
     Arrow, pandas or Polars table; or an iterable of those. A record that cannot be read becomes a
     row whose `status` is `error`.
 
+    `encoder` is anything with `.encode(list[str])`, or a sentence-transformers model's name.
     `format` overrides recognition. `turns`, `speaker`, `text` and `session` name the fields of a
     log in an unknown format.
     """
     layout = Layout(format=format, turns=turns, speaker=speaker, text=text, session=session)
+    if isinstance(encoder, str):
+        encoder = load_encoder(encoder)
     settings = Settings(layout=layout, encoder=encoder, profile=profile, nli=nli, threads=threads)
     return pa.Table.from_batches([b.rows for b in evaluate_batches(inputs, settings)], SCHEMA)
 
@@ -72,25 +76,27 @@ def evaluate(
 def evaluate_batches(inputs: Any, settings: Settings, progress: Progress = int) -> Iterator[Batch]:
     """Results as they come. This thread reads ahead while others analyse."""
     threads = settings.threads or available_threads()
-    batches = batched(read(inputs, settings.layout, progress))
-    opening = list(islice(batches, 2))
     # A model spreads over the cores by itself, and may not be safe to call from two threads.
-    alone = threads == 1 or len(opening) < 2 or settings.encoder is not None or settings.nli
+    modelled = settings.encoder is not None or bool(settings.nli)
+    entries = read(inputs, settings.layout, progress)
+    batches = batched(entries, _MODEL_BATCH_BYTES if modelled else BATCH_BYTES)
+    opening = list(islice(batches, 2))
+    alone = modelled or threads == 1 or len(opening) < 2
     batches = chain(iter(opening), batches)
     del opening
     if alone:
-        for entries in batches:
-            yield _evaluated(entries, settings)
+        for batch in batches:
+            yield _evaluated(batch, settings)
         return
 
     workers = min(threads, _MOST_WORKERS)
     settings = replace(settings, threads=threads // workers)
     pending: deque[Future[Batch]] = deque()
     with ThreadPoolExecutor(workers) as pool:
-        for entries in batches:
-            pending.append(pool.submit(_evaluated, entries, settings))
+        for batch in batches:
+            pending.append(pool.submit(_evaluated, batch, settings))
             # A giant session fills memory by itself, so nothing is read ahead of it.
-            ahead = workers if entries[-1].size < 8 * BATCH_BYTES else 0
+            ahead = workers if batch[-1].size < 8 * BATCH_BYTES else 0
             while len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
@@ -101,7 +107,7 @@ def _evaluated(entries: list[Entry], settings: Settings) -> Batch:
     return Batch(result_rows(entries, settings), lambda: [entry.session for entry in entries])
 
 
-def batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+def batched(entries: Iterable[Entry], limit: int = BATCH_BYTES) -> Iterator[list[Entry]]:
     batch: list[Entry] = []
     size = 0
     for entry in entries:
@@ -110,7 +116,7 @@ def batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
             entry.size = sum(64 + len(t.text or "") + 16 * len(t.embedding or ()) for t in turns)
         batch.append(entry)
         size += entry.size + 256
-        if size >= BATCH_BYTES:
+        if size >= limit:
             yield batch
             batch, size = [], 0
     if batch:

@@ -61,6 +61,7 @@ def results_folder(
             _refuse_changes(folder, manifest, wanted)
         else:
             manifest = _begin(folder, wanted, plan)
+        (folder / DONE).unlink(missing_ok=True)
         yield [
             tuple(replace(sources[i], start=a, stop=b, first_line=n) for i, a, b, n in part)
             for part in manifest.parts

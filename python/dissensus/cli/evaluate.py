@@ -1,5 +1,6 @@
 """`dissensus evaluate`."""
 
+import gc
 import sys
 from enum import StrEnum
 from typing import Annotated
@@ -60,6 +61,7 @@ def evaluate(
     from dissensus.text.encoders import load_encoder
 
     _leave_pandas_unloaded()
+    gc.set_threshold(100_000)  # Sessions hold no cycles; looking for some took a fifth of a run.
     layout = Layout(format=format, turns=turns, speaker=speaker, text=text, session=session)
     sources = find_sources(paths)
     settings = Settings(

@@ -3,6 +3,7 @@
 MIB = 1 << 20
 
 RECORD_BYTES = 256 * MIB
+CSV_LINE_BYTES = 32 * MIB  # And a cell, of however many lines.
 NESTING = 200
 # A session whose turns or spans are separate records. Spans repeat the history, hence the room.
 GATHERED_BYTES = 1024 * MIB

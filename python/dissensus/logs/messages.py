@@ -11,7 +11,7 @@ from dissensus.logs.documents import parse
 from dissensus.logs.entries import Layout
 from dissensus.logs.fields import Record, as_name, as_text, find, get, known, listed, meanings
 from dissensus.logs.formats import ag2, autogen, chat, crewai, langchain, sharegpt
-from dissensus.sessions import Kind, Turn
+from dissensus.sessions import Kind, RoundNumber, Turn
 
 # Each gives the message in chat form, an empty one if it is no turn, or None if it is not theirs.
 _TRANSLATORS: dict[str, Callable[[Record], Record | None]] = {
@@ -27,7 +27,7 @@ _MARKS = frozenset({"role", "type", "call_id", "from", "task_name"})
 _FAMILIES = {"anthropic": "openai", "inspect": "openai"}
 _DETAILS: dict[str, tuple[Any, str]] = {
     "kind": (Kind, "message, tool_call, tool_result or prompt"),
-    "round": (int, "a whole number"),
+    "round": (RoundNumber, "a whole number"),
     "answer": (str, "text"),
     "confidence": (float, "a number such as 0.9"),
     "embedding": (list[float], "a list of numbers"),
@@ -82,9 +82,9 @@ def _plain_turn(message: Record, layout: Layout, found: dict[str, list[str]]) ->
     if layout.text:
         text = as_text(_named(message, "text", layout.text))
     elif "text" in found:
-        text = message[found["text"][0]]
+        text = next((message[key] for key in found["text"] if message[key] is not None), None)
         if not isinstance(text, str | None):
-            raise InputError(f"{found['text'][0]!r} is not text: {as_text(text)[:40]}")
+            raise InputError(f"{as_text(text)[:40]} is not text")
     elif "embedding" in found:
         text = None
     else:

@@ -7,14 +7,15 @@ import shutil
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+import msgspec
 import pyarrow as pa
-from msgspec.structs import replace
 
 from dissensus.errors import InputError
-from dissensus.logs import documents, limits, shapes
+from dissensus.logs import documents, limits
 from dissensus.logs.entries import Entry, Layout, empty, failed
 from dissensus.logs.formats import inspect_ai, tables
 from dissensus.logs.records import Records
@@ -43,19 +44,15 @@ def read(inputs: Any, layout: Layout | None = None, progress: Progress = int) ->
         inputs = find_sources(inputs)  # A mistyped path fails before any work is done.
     records = Records(layout)
     for index, item in enumerate(inputs):
-        place = f"<memory>:{index}"
-        if isinstance(item, Session):
-            yield from records.finish()
-            yield _checked(item, place)
-        elif isinstance(item, str | os.PathLike | Source):
+        if isinstance(item, str | os.PathLike | Source):
             yield from records.finish()
             for source in find_sources([item]):
                 yield from read_source(source, layout, progress)
         elif hasattr(item, "__arrow_c_stream__"):
             yield from records.finish()
-            yield from _guarded("<table>", layout, lambda r, t=item: _table(t, r, layout))
+            yield from _guarded("<table>", layout, partial(_table, item, layout))
         else:
-            yield from records.add(_as_record(item), place, place)
+            yield from _in_memory(item, f"<memory>:{index}", records)
     yield from records.finish()
 
 
@@ -64,25 +61,22 @@ def _is_one(inputs: Any) -> bool:
     return single or hasattr(inputs, "__arrow_c_stream__") or hasattr(inputs, "model_dump")
 
 
-def _as_record(item: Any) -> Any:
-    """Libraries' own message objects are Pydantic models."""
-    if hasattr(item, "model_dump"):
-        return item.model_dump(serialize_as_any=True)
-    if isinstance(item, dict):
-        return {key: _as_record(v) if isinstance(v, list) else v for key, v in item.items()}
-    if isinstance(item, list) and not (item and isinstance(item[0], float)):
-        return list(map(_as_record, item))
-    return item
+def _in_memory(item: Any, place: str, records: Records) -> Iterable[Entry]:
+    """By way of JSON, so that an object is checked and read exactly as its saved form would be."""
+    try:
+        text = msgspec.json.encode(item, enc_hook=_as_builtin)
+    except (TypeError, ValueError, RecursionError) as error:
+        return records.fail(place, f"this cannot be written as JSON: {error}")
+    return records.add_json(text, place, place)
 
 
-def _checked(session: Session, place: str) -> Entry:
-    for index, turn in enumerate(session.turns):
-        if not isinstance(turn.text, str) and (turn.text is not None or turn.embedding is None):
-            return failed(place, f"turn {index}: it has neither text nor embedding", session.id)
-    return Entry(place, replace(session, id=str(session.id or place)))
+def _as_builtin(value: Any) -> Any:
+    if hasattr(value, "model_dump"):  # Libraries' own messages are Pydantic models.
+        return value.model_dump(serialize_as_any=True)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-def _table(table: Any, records: Records, layout: Layout) -> Iterator[Entry]:
+def _table(table: Any, layout: Layout, records: Records) -> Iterator[Entry]:
     batches = pa.RecordBatchReader.from_stream(table)
     return _rows(tables.arrow_rows(batches, layout), "<table>", records)
 
@@ -92,7 +86,7 @@ def read_source(source: Source, layout: Layout, progress: Progress = int) -> Ite
         with opened(source, progress) as stream:
             container = "json" if source.stop else _container(stream.peek(), layout)
             if container == "json":
-                yield from _json(stream, source, records, layout)
+                yield from _json(stream, source, records)
             elif container == "csv":
                 yield from _rows(tables.csv_rows(stream, layout), source.name, records)
             else:
@@ -104,7 +98,7 @@ def read_source(source: Source, layout: Layout, progress: Progress = int) -> Ite
 
 
 def _guarded(
-    name: str, layout: Layout, entries: Callable[..., Iterator[Entry]], *, whole: bool = True
+    name: str, layout: Layout, entries: Callable[[Records], Iterator[Entry]], *, whole: bool = True
 ) -> Iterator[Entry]:
     """What one file gives: never an exception, and never nothing."""
     records = Records(layout)
@@ -147,24 +141,14 @@ def _container(head: bytes, layout: Layout) -> str:
     return "json" if _JSON_LINE.search(head) else "csv"
 
 
-def _json(
-    stream: io.BufferedReader, source: Source, records: Records, layout: Layout
-) -> Iterator[Entry]:
-    native = layout in (Layout(), Layout(format="dissensus"))
+def _json(stream: io.BufferedReader, source: Source, records: Records) -> Iterator[Entry]:
     for text, line, array, index, fault in documents.pieces(stream, source.first_line):
         place = f"{source.name}:{line}"
         name = f"{place}#{index}" if array else place
         if fault:
             yield from records.fail(place, documents.fault_cause(fault), name)
-        elif native and not records.gathering and (session := shapes.native_session(text)):
-            yield Entry(place, session if session.id else replace(session, id=name), size=len(text))
         else:
-            try:
-                value = documents.parse(text)
-            except InputError as error:
-                yield from records.fail(place, error, name)
-            else:
-                yield from records.add(value, place, name, array)
+            yield from records.add_json(text, place, name, array)
 
 
 def _rows(rows: Iterable[tables.Row], name: str, records: Records) -> Iterator[Entry]:
@@ -173,7 +157,7 @@ def _rows(rows: Iterable[tables.Row], name: str, records: Records) -> Iterator[E
         if isinstance(row, InputError):
             yield from records.fail(place, row)
         else:
-            yield from records.add(row, place, place)
+            yield from records.add_row(row, place)
 
 
 def _parquet(file: IO[bytes], name: str, records: Records, layout: Layout) -> Iterator[Entry]:

@@ -1,11 +1,15 @@
 """Deciding what each record of a log is: sessions, one turn of a session, or spans."""
 
-from collections.abc import Hashable, Iterator
-from itertools import count
+import re
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import count, groupby
 from typing import Any
+
+from msgspec.structs import replace
 
 from dissensus.errors import InputError
 from dissensus.logs import shapes
+from dissensus.logs.documents import parse
 from dissensus.logs.entries import Entry, Layout, empty, failed
 from dissensus.logs.fields import Record, as_name, get, known, meanings
 from dissensus.logs.formats import inspect_ai, spans, traces
@@ -16,6 +20,7 @@ from dissensus.sessions import Session
 
 # What the gatherer's keys begin with.
 _TRACE, _NAMED, _UNNAMED, _BLANK, _FAILED = range(5)
+_ID = re.compile(r"(^|[ _.-])(id|Id|ID)$|[a-z]Id$")
 
 # A record, where it stands, and what to call its session if it has no id.
 Placed = tuple[Any, str, str]
@@ -30,14 +35,20 @@ class Records:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
+        self._native = layout in (Layout(), Layout(format="dissensus"))
         self._gatherer: Gatherer | None = None
         self._session_of_trace: dict[Hashable, Hashable] = {}
         self._any_named = False
         self._failures = count()
 
-    @property
-    def gathering(self) -> bool:
-        return self._gatherer is not None
+    def add_json(self, text: bytes, source: str, name: str, array: int = 0) -> Iterable[Entry]:
+        if self._native and self._gatherer is None and (session := shapes.native_session(text)):
+            named = session if session.id else replace(session, id=name)
+            return (Entry(source, named, size=len(text)),)
+        try:
+            return self.add(parse(text), source, name, array)
+        except InputError as error:
+            return self.fail(source, error, name)
 
     def add(self, value: Any, source: str, name: str, array: int = 0) -> Iterator[Entry]:
         """`name` is for a session without an id; `array` tells one list of turns from the next."""
@@ -49,6 +60,14 @@ class Records:
         if entries:
             yield from self.finish()
             yield from entries
+
+    def add_row(self, row: Record, source: str) -> Iterable[Entry]:
+        """A table with a text column has a turn in every row, which spares looking at each."""
+        found = meanings(tuple(row))
+        if self._layout.turns or "turns" in found or "text" not in found:
+            return self.add(row, source, source)
+        self._gather(self._turn_key(row, 0), (row, source, source))
+        return ()
 
     def fail(self, source: str, cause: object, id: str | None = None) -> Iterator[Entry]:
         entry = failed(source, cause, id)
@@ -181,17 +200,28 @@ def _trace_entry(items: list[Placed], source: str, id: str) -> Entry:
 
 
 def _by_repeated_id(rows: list[Placed]) -> dict[str, list[Placed]]:
-    """Rows with no session field, by `id`: an id that repeats is a session's, not a row's."""
-    sessions: dict[str, list[Placed]] = {}
-    for row in rows:
-        if "type" in row[0] or not (id := as_name(known(row[0], "id"))):
-            return {}  # Libraries' typed messages share an id when they are parts of one reply.
-        sessions.setdefault(id, []).append(row)
-    return sessions if len(sessions) < len(rows) else {}
+    """Rows with no session field, by a field such as `id` or `game_id` that several share."""
+    first = rows[0][0]
+    if "type" in first:  # Libraries' typed messages share an id when they are parts of one reply.
+        return {}
+    for key in first:
+        if not _ID.search(key) or key in meanings(tuple(first)).get("speaker", ()):
+            continue
+        ids = [as_name(row[0].get(key)) for row in rows]
+        distinct = len(set(ids))
+        together = key.lower() == "id" or distinct == len(list(groupby(ids)))
+        if all(ids) and 1 < distinct < len(rows) and together:
+            sessions: dict[str, list[Placed]] = {}
+            for id, row in zip(ids, rows, strict=True):
+                sessions.setdefault(id, []).append(row)
+            return sessions
+    return {}
 
 
 def _in_order(rows: list[Placed]) -> list[Placed]:
     """A table's rows come in any order; a column that numbers the turns settles it."""
+    if known(rows[0][0], "position") is None:
+        return rows
     positions = [as_name(known(row[0], "position")) for row in rows]
     if all(map(str.isdecimal, positions)) and len(set(positions)) == len(rows):
         numbered = sorted(zip(positions, rows, strict=True), key=lambda pair: pair[0].zfill(20))

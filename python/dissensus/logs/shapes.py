@@ -11,6 +11,7 @@ from dissensus.logs.documents import parse
 from dissensus.logs.entries import Layout
 from dissensus.logs.fields import Record, as_name, as_text, get, known, listed, meanings
 from dissensus.logs.formats import autogen, langchain
+from dissensus.logs.messages import is_message
 from dissensus.sessions import Session
 
 _decode_session = msgspec.json.Decoder(Session).decode
@@ -95,10 +96,10 @@ def advice(record: Any) -> str:
     if "turns" in record and not isinstance(record["turns"], list):
         return f"'turns' is not a list; {found}"
     for path, turn in _lists_of_objects(record, depth=3):
-        return f"{found}, and in {path!r} {listed(turn)}; try --turns {path} {_turn_flags(turn)}"
+        return f"{found}, and in {path!r} {listed(turn)}; try --turns {path}{_flags(turn)}"
     return (
         f"{found}; name the list of turns with --turns, or, if each record is one turn, "
-        f"try {_turn_flags(record)} --session FIELD"
+        f"try{_flags(record)} --session FIELD"
     )
 
 
@@ -112,6 +113,8 @@ def _lists_of_objects(record: Record, depth: int) -> Iterator[tuple[str, Record]
             )
 
 
-def _turn_flags(turn: Record) -> str:
+def _flags(turn: Record) -> str:
+    if is_message(turn, Layout()):
+        return ""
     found = meanings(tuple(turn))
-    return " ".join(f"--{flag} {found.get(flag, ['FIELD'])[0]}" for flag in ("speaker", "text"))
+    return "".join(f" --{flag} {found.get(flag, ['FIELD'])[0]}" for flag in ("speaker", "text"))

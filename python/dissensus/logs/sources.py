@@ -24,7 +24,7 @@ _REQUEST_BYTES = 8 << 20  # Each read from an object store is a round trip.
 _LOG_NAME = re.compile(
     r"\.(json|jsonl|ndjson|csv|tsv|parquet|eval)(\.(gz|zst|zstd))?$", re.IGNORECASE
 )
-_URL = re.compile(r"(?P<scheme>\w+://)(?:[^/]*@)?(?P<path>[^?]*)(?P<query>.*)", re.DOTALL)
+_URL = re.compile(r"(?P<scheme>\w+://)(?:[^/@]*:[^@?]*@)?(?P<path>[^?]*)(?P<query>.*)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)

@@ -78,13 +78,20 @@ def find_header(head: bytes, layout: Layout) -> tuple[int, str] | None:
 
 def csv_rows(stream: io.BufferedReader, layout: Layout) -> Iterator[Row]:
     above, separator = find_header(stream.peek(), layout) or (0, ",")
-    csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CSV_LINE_BYTES))
     with io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
-        lines = iter(partial(text.readline, limits.RECORD_BYTES + 1), "")
         try:
-            yield from _csv_rows(islice(lines, above, None), above, separator, layout)
+            yield from _csv_rows(islice(_lines(text), above, None), above, separator, layout)
         except UnicodeDecodeError:
             raise InputError("this file is not UTF-8; save it as CSV UTF-8") from None
+
+
+def _lines(text: io.TextIOWrapper) -> Iterator[str]:
+    limit = limits.CSV_LINE_BYTES
+    for number, line in enumerate(iter(partial(text.readline, limit), ""), 1):
+        if len(line) == limit:
+            raise InputError(f"line {number} is longer than the limit of {limit // limits.MIB} MiB")
+        yield line
 
 
 def _csv_rows(lines: Iterator[str], above: int, separator: str, layout: Layout) -> Iterator[Row]:
