@@ -11,17 +11,15 @@ namespace {
 
 using namespace monitor;
 
-Lexicon make_lexicon(const py::list& filler, const py::list& courtesy, const py::list& pleasantry,
-                     const py::list& handoff) {
+// The lists come in the order of the roles' bits.
+Lexicon make_lexicon(const std::vector<std::vector<py::str>>& lists) {
   Lexicon lexicon;
   WordHasher hasher;
-  const auto add = [&](const py::list& words, Role role) {
+  for (size_t bit = 0; bit < lists.size(); ++bit) {
     // Where a script has no spaces, the last hash is the one of the whole word.
-    for (const py::handle word : words)
-      lexicon.add(to_word(hasher(text_of(py::str(word))).back()), role);
-  };
-  add(filler, kFiller), add(courtesy, kThanks), add(pleasantry, kPleasantry),
-      add(handoff, kPassing);
+    for (const py::str& word : lists[bit])
+      lexicon.add(to_word(hasher(text_of(word)).back()), 1 << bit);
+  }
   return lexicon;
 }
 

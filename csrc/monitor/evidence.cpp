@@ -27,9 +27,16 @@ bool echoes(const Record& record) {
 
 // Whether the run goes on past the latest turn, which is not idle itself.
 bool Stall::outlasts(const History& history) const {
-  const Move move = history[0].move;
-  if (run_.failing) return move == Move::kRemark || move == Move::kNews;
-  return run_.tolerant && move == Move::kRemark && is_idle(history[1].move);
+  const Record& turn = history[0];
+  if (run_.failing) return turn.move == Move::kRemark || turn.move == Move::kNews;
+  if (!run_.patience || turn.move != Move::kRemark || !is_idle(history[1].move)) return false;
+  if (run_.tolerant) return true;
+  if (history[1].move != Move::kBlank) return false;
+  // A speaker who never says anything is a proxy, and the work may well go on around it.
+  const Ages spoken =
+      history.earlier([](const Record& other) { return other.move != Move::kBlank; });
+  const bool fell_silent = spoken & history.earlier_from(history[1].speaker);
+  return fell_silent || turn.marks & kAsks || turn.new_terms <= 1;
 }
 
 void Stall::update(const History& history, const Finding& finding) {
@@ -41,7 +48,8 @@ void Stall::update(const History& history, const Finding& finding) {
     return;
   }
   if (!is_idle(turn.move)) {
-    if (turn.move == Move::kAction && turn.kind == Kind::kToolResult && run_.patience) {
+    const bool new_result = turn.move == Move::kAction && turn.kind == Kind::kToolResult;
+    if (run_.patience && (new_result || turn.move == Move::kProgress)) {
       moving_call_ = history[1].fingerprint;
     }
     if (outlasts(history)) {
@@ -54,17 +62,19 @@ void Stall::update(const History& history, const Finding& finding) {
 
   ++run_.idle, ++run_.length;
   const bool tool = turn.kind != Kind::kMessage;
-  const bool formula = turn.move == Move::kCourtesy || turn.move == Move::kHandoff;
-  std::uint64_t patience = tool || formula ? kLongPatience : kPatience;
-  if (tool && turn.fingerprint == moving_call_) {
+  const bool moving = turn.fingerprint == moving_call_ && turn.move == Move::kRepeat;
+  const bool certain = turn.move == Move::kRepeat || turn.move == Move::kBlank;
+  std::uint64_t patience = certain && !tool && !moving ? kPatience : kLongPatience;
+  if (tool && moving) {
     patience = std::max(patience, kPausedLaps * std::min<std::uint64_t>(finding.lap, kLongestPoll));
   }
   run_.patience = std::max(run_.patience, patience);
   run_.calling |= turn.kind == Kind::kToolCall;
   // Different calls often give one result, so it is the calls that have to come round.
-  if (turn.kind != Kind::kToolResult || !run_.calling)
+  if (turn.kind != Kind::kToolResult || !run_.calling) {
     run_.lap = std::min<std::uint64_t>(run_.lap, finding.lap);
-  run_.tolerant |= tool || turn.move == Move::kBlank || turn.move == Move::kHandoff;
+  }
+  run_.tolerant |= tool || turn.move == Move::kHandoff;
   if (turn.kind == Kind::kToolResult) run_.failing = turn.marks & kFailure;
 }
 

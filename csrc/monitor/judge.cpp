@@ -3,7 +3,6 @@
 
 #include <string>
 
-#include "monitor/stamps.hpp"
 #include "monitor/surface.hpp"
 
 namespace dissensus::monitor {
@@ -47,7 +46,7 @@ Finding Judge::judge(const Turn& turn, std::int64_t number) {
     std::ranges::transform(unit_, terms_.begin(), [](float x) { return std::bit_cast<Word>(x); });
     record.fingerprint = fingerprint(terms_);
   } else {
-    cut_stamps(turn.text, turn.kind, pieces_);
+    cut_stamps(turn.text, stamp_reach(turn.kind, hashes), pieces_);
     if (pieces_.size() > 1) record.marks |= kStamped;
     if (record.kind != Kind::kMessage) record.fingerprint = fingerprint(pieces_);
   }
@@ -125,6 +124,15 @@ float Judge::follow_ideas(const Turn& turn, std::span<const std::uint64_t> hashe
   return 0;
 }
 
+Reach Judge::stamp_reach(Kind kind, std::span<const std::uint64_t> hashes) const {
+  if (kind != Kind::kMessage) return kind == Kind::kToolCall ? Reach::kCall : Reach::kResult;
+  const bool asked_again = history_.size() > 1 && history_[1].move == Move::kRepeat &&
+                           history_[1].speaker != history_[0].speaker;
+  const auto waits = [&](std::uint64_t hash) { return lexicon_.roles(to_word(hash)) & kWaiting; };
+  const bool waiting = hashes.size() <= kFewWords && std::ranges::any_of(hashes, waits);
+  return asked_again || waiting ? Reach::kReply : Reach::kMessage;
+}
+
 // Notes the earlier turns that the latest is a copy of, and says whether there are any.
 bool Judge::find_copies(Finding& finding) {
   Record& record = history_[0];
@@ -132,10 +140,8 @@ bool Judge::find_copies(Finding& finding) {
     return (other.fingerprint == record.fingerprint) & (other.kind == record.kind);
   });
   if (!copies) return false;
-  const Ages own =
-      history_.earlier([&](const Record& other) { return other.speaker == record.speaker; });
   finding.repeats = copies;
-  finding.lap = std::countr_zero(copies & own);
+  finding.lap = std::countr_zero(copies & history_.earlier_from(record.speaker));
   record.move = Move::kRepeat;
   record.likeness = 1;
   record.marks |= kSaidAgain;

@@ -5,6 +5,7 @@
 
 #include "monitor/archive.hpp"
 #include "monitor/ideas.hpp"
+#include "monitor/stamps.hpp"
 #include "monitor/terms.hpp"
 #include "text/words.hpp"
 
@@ -44,6 +45,7 @@ class Judge {
 
  private:
   struct Tally;
+  static constexpr size_t kFewWords = 60;  // A short message has no more.
 
   void admit(const Turn& turn, std::int64_t number);
   float follow_ideas(const Turn& turn, std::span<const std::uint64_t> hashes, Finding& finding);
@@ -51,10 +53,12 @@ class Judge {
   void judge_embedding(float recurrence, Finding& finding);
   void judge_message(const Turn& turn, std::span<const std::uint64_t> hashes, float recurrence,
                      Finding& finding);
+  Reach stamp_reach(Kind kind, std::span<const std::uint64_t> hashes) const;
   bool find_copies(Finding& finding);
   std::uint8_t index_terms(const Record& record, std::uint64_t clock);
   Tally tally_terms(std::uint8_t roles);
   bool shows_progress(const Tally& tally) const;
+  Move name_move(const Tally& tally, size_t since_speaker) const;
   template <class Archive>
   void fields(Archive& archive);
 

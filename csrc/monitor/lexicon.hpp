@@ -9,7 +9,7 @@
 
 namespace dissensus::monitor {
 
-enum Role : std::uint8_t { kFiller = 1, kThanks = 2, kPleasantry = 4, kPassing = 8 };
+enum Role : std::uint8_t { kFiller = 1, kThanks = 2, kPleasantry = 4, kPassing = 8, kWaiting = 16 };
 
 // Linear probing in which a hit and an empty slot end the search by one branch, since a processor
 // cannot guess which it will be. No word is zero.

@@ -11,7 +11,6 @@ constexpr size_t kTrustedTerms = 8;   // With fewer terms, its likeness has less
 constexpr size_t kCourtesyTerms = 2;  // A courtesy may bring this many new terms,
 constexpr size_t kHandoffTerms = 3;   // and a handoff this many.
 constexpr size_t kHandoffLap = 4;     // A task is back if its sender spoke this recently.
-constexpr size_t kFewWords = 60;      // In longer messages, vectors of one topic are all alike.
 constexpr float kRelated = 0.3f;      // The overlap at which two messages may share a template,
 constexpr float kAlike = 0.5f;        // and at which one repeats the other.
 
@@ -21,11 +20,11 @@ constexpr float kAlike = 0.5f;        // and at which one repeats the other.
 struct Judge::Tally {
   size_t nearest = 0;        // The age of the message with the most overlap; the latest on a tie.
   float overlap = 0;         // Dice's coefficient of the two sets of terms.
-  Ages family = 0;           // The messages with nearly as much overlap.
   size_t inherited = 0;      // Terms that `nearest` was the first to use.
   size_t new_numbers = 0;    // New terms with a digit.
   size_t new_substance = 0;  // New terms that are neither polite nor about passing a task on.
   size_t substance = 0;      // All terms that are neither.
+  bool polite = false;
 };
 
 // Enters a message's terms in the index, leaves them and their earlier users in `terms_` and
@@ -50,13 +49,9 @@ Judge::Tally Judge::tally_terms(std::uint8_t roles) {
   record.terms = terms_.size();
   Tally tally;
   const auto shared = count_by_age(users_);
-  float overlaps[kHorizon];
   for (size_t age = 1; age < history_.size(); ++age) {
-    overlaps[age] = 2.f * shared[age] / std::max(1u, record.terms + history_[age].terms);
-    if (overlaps[age] > tally.overlap) tally.overlap = overlaps[age], tally.nearest = age;
-  }
-  for (size_t age = 1; age < history_.size(); ++age) {
-    tally.family |= Ages{4 * overlaps[age] >= 3 * tally.overlap} << age;
+    const float overlap = 2.f * shared[age] / std::max(1u, record.terms + history_[age].terms);
+    if (overlap > tally.overlap) tally.overlap = overlap, tally.nearest = age;
   }
 
   size_t new_terms = 0;
@@ -74,6 +69,8 @@ Judge::Tally Judge::tally_terms(std::uint8_t roles) {
       tally.new_substance -= formula & !users_[i];
     }
   }
+  const bool in_kind = history_.size() > 1 && history_[1].move == Move::kCourtesy;
+  tally.polite = roles & kThanks || (roles & kPleasantry && (in_kind || !tally.substance));
   return tally;
 }
 
@@ -86,21 +83,34 @@ bool Judge::shows_progress(const Tally& tally) const {
     if (record.new_terms && 2 * tally.new_numbers >= record.new_terms) return true;
   }
 
-  // A number is a value even if it came up before. Another word must be new among the messages of
-  // this shape, though it may have been named elsewhere, as in a list of things to do.
-  const auto edits = find_edits(nearest.words, record.words, [&](Word word) {
-    if (lexicon_.roles(word) & kFiller) return false;
-    return word & 1 || !(index_.users(history_.clock, word) & tally.family);
-  });
-  if (!edits) return false;
+  const Edits edits =
+      find_edits(nearest.words, record.words, [&](Word word) { return !lexicon_.roles(word); });
+  // A whole sentence in place of another is a value only if it is news.
+  if (edits.long_edit && record.new_terms < kNewsTerms) return false;
   // Filling a template swaps words and leaves the frame. Rewording adds and drops words as well.
-  const bool same_frame =
-      4 * edits->splices <= edits->swaps && 2 * edits->kept >= record.words.size();
-  if (same_frame && edits->new_value) return true;
+  const bool same_frame = 4 * edits.splices <= edits.swaps && 2 * edits.kept >= record.words.size();
+  // A task that goes back and forth swaps the names of the same few agents.
+  if (same_frame && edits.value) return tally.new_substance || !(record.marks & kPassesOn);
   // A revision keeps what the last one brought. A rewording forgets it.
-  const bool small = 4 * edits->kept >= 3 * std::max(record.words.size(), nearest.words.size());
+  const bool small = 4 * edits.kept >= 3 * std::max(record.words.size(), nearest.words.size());
   return small && record.new_terms && nearest.new_terms &&
          10 * tally.inherited >= 9 * nearest.new_terms;
+}
+
+// What a message does that is neither a copy nor progress.
+Move Judge::name_move(const Tally& tally, size_t since_speaker) const {
+  const Record& record = history_[0];
+  const Move busy = record.new_terms >= kNewsTerms ? Move::kNews : Move::kRemark;
+  if (tally.new_numbers) return busy;
+  if (record.marks & kPassesOn && tally.new_substance <= kHandoffTerms &&
+      since_speaker <= kHandoffLap) {
+    return Move::kHandoff;
+  }
+  // In a polite question, and in its answer, one new term is the whole point.
+  const bool business = record.marks & kAsks || (history_.size() > 1 && history_[1].marks & kAsks);
+  if (tally.polite && tally.new_substance <= (business ? 0 : kCourtesyTerms))
+    return Move::kCourtesy;
+  return !record.new_terms && tally.overlap >= kAlike ? Move::kRehash : busy;
 }
 
 void Judge::judge_message(const Turn& turn, std::span<const std::uint64_t> hashes, float recurrence,
@@ -132,14 +142,10 @@ void Judge::judge_message(const Turn& turn, std::span<const std::uint64_t> hashe
   const Tally tally = tally_terms(roles);
   if (roles & kPassing) record.marks |= kPassesOn;
   finding.weight = std::min<float>(record.terms, kTrustedTerms) / kTrustedTerms;
-  const bool polite = roles & kThanks || (roles & kPleasantry && !tally.substance);
-  const auto since_speaker = [&] {
-    return static_cast<size_t>(std::countr_zero(
-        history_.earlier([&](const Record& other) { return other.speaker == record.speaker; })));
-  };
+  if (ends_on_question(turn.text)) record.marks |= kAsks;
 
   if (find_copies(finding)) {
-    if (polite && tally.substance <= kCourtesyTerms) record.move = Move::kCourtesy;
+    if (tally.polite && tally.substance <= kCourtesyTerms) record.move = Move::kCourtesy;
     return;
   }
 
@@ -157,22 +163,21 @@ void Judge::judge_message(const Turn& turn, std::span<const std::uint64_t> hashe
     return;
   }
 
-  if (tally.overlap >= kAlike) finding.repeats = Ages{1} << tally.nearest;
-  if (recurrence > tally.overlap && record.words.size() <= kFewWords) {
+  // A message with hardly a new term may be pieced together from several earlier ones.
+  if (record.terms && record.new_terms < kNewsTerms) {
+    const float said_before = 1 - static_cast<float>(record.new_terms) / record.terms;
+    record.likeness = std::max(tally.overlap, (tally.overlap + said_before) / 2);
+  }
+  if (record.likeness >= kAlike) finding.repeats = Ages{1} << tally.nearest;
+  // The vectors of long messages on one topic are all alike, so only their words count.
+  if (recurrence > record.likeness && record.words.size() <= kFewWords) {
     record.likeness = recurrence;
     finding.repeats |=
         history_.earlier([&](const Record& other) { return other.symbol == record.symbol; });
   }
 
-  record.move = record.new_terms >= kNewsTerms ? Move::kNews : Move::kRemark;
-  if (tally.new_numbers) return;
-  if (record.marks & kPassesOn && tally.new_substance <= kHandoffTerms &&
-      since_speaker() <= kHandoffLap) {
-    record.move = Move::kHandoff;
-  } else if (polite && tally.new_substance <= kCourtesyTerms) {
-    record.move = Move::kCourtesy;
-  }
-  if (is_idle(record.move)) finding.lap = since_speaker();
+  finding.lap = std::countr_zero(history_.earlier_from(record.speaker));
+  record.move = name_move(tally, finding.lap);
 }
 
 }  // namespace dissensus::monitor

@@ -22,14 +22,15 @@ struct Name {
   bool in(std::span<const Name> names) const { return std::ranges::count(names, *this); }
 };
 
-constexpr Name kCounters[] = {"attempt", "attempts",  "retry",   "retries", "poll",
+constexpr Name kCounters[] = {"attempt", "attempts",  "retry",   "retries", "poll",     "check",
                               "nonce",   "timestamp", "intento", "versuch", "tentative"};
 constexpr Name kTraces[] = {"request", "req", "trace", "span", "correlation", "poll", "call"};
 constexpr Name kCountdowns[] = {"eta", "remaining", "left"};
 constexpr Name kTimers[] = {"elapsed", "ago", "took", "uptime", "waited"};
-constexpr Name kDurations[] = {"time", "duration", "latency", "age", "ms", "s", "sec", "seconds"};
-constexpr Name kMoments[] = {"",   "time",    "ts",      "now",  "at",       "epoch",
-                             "of", "updated", "checked", "seen", "heartbeat"};
+constexpr Name kUnits[] = {"ms", "s", "sec", "seconds", "m", "min", "minutes"};
+constexpr Name kSizes[] = {"bytes", "size"};
+constexpr Name kResultNoise[] = {"id",   "ref",      "etag",    "seq", "incident",
+                                 "time", "duration", "latency", "age", "ms"};
 
 // A run of letters and digits, with the joints that ids, dates and times have inside them.
 template <class Char>
@@ -41,40 +42,37 @@ class Token {
     while (end < text.size() && is_inside(end)) ++end;
   }
 
-  bool is_stamp(Kind kind) const {
+  bool is_stamp(Reach reach) const {
+    if (reads(text_, end, "%")) return false;
     size_t at = begin;
     while (at > 0 && begin - at < 6 && is_gap(text_[at - 1])) --at;
     const Name key = name_before(at);
+    // A call's first word is the tool's name, which is no key.
+    if (reach == Reach::kCall) return at > 0 && key.in(kCounters);
     if (at > 0 && is_any<'_', '-', ' '>(text_[at - 1])) --at;
     const Name qualifier = name_before(at);
 
-    if (key.in(kCounters)) return true;
-    if (kind == Kind::kToolCall) return false;
-    const bool result = kind == Kind::kToolResult;
-    if (key == "trace" || (key == "id" && (result || qualifier.in(kTraces)))) return true;
+    if (key.in(kCounters) || key == "trace" || (key == "id" && qualifier.in(kTraces))) return true;
     if (reads(text_, begin, "req_") || reads(text_, begin, "req-")) return true;
 
     at = begin;
     while (at < end && (is_digit(text_[at]) || text_[at] == '.')) ++at;
-    const size_t figures = at - begin;
-    const Name unit = figures ? name_after(at) : Name{};
-    at = end;
-    const Name next = name_after(at), after_next = name_after(at);
-    const auto near = [&](std::span<const Name> names) {
-      return key.in(names) || qualifier.in(names) || next.in(names) || after_next.in(names);
-    };
-    if (near(kCountdowns)) return false;
-    if (key.in(kTimers) || next.in(kTimers)) return true;
-    if (key.in(kDurations) && qualifier.in(kTimers)) return true;
-    if (after_next == "ago" || after_next == "elapsed") return true;
+    const bool duration = at > begin && name_after(at).in(kUnits);
+    if (!duration || at < end) at = end;
+    const Name next = name_after(at);
+    if (key.in(kCountdowns) || qualifier.in(kCountdowns) || next.in(kCountdowns)) return false;
+    if (key.in(kTimers) || (duration && next.in(kTimers))) return true;
+    if (qualifier.in(kTimers) && (key.in(kUnits) || key == "time")) return true;
 
     const auto colons = std::count(&text_[begin], text_.data() + end, ':');
-    const bool epoch = figures >= 10 && text_[begin] == '1';
-    if (colons >= 2 || (epoch && key.in(kMoments))) return true;
+    const bool size = key.in(kSizes) || qualifier.in(kSizes) || next.in(kSizes);
+    if (colons >= 2 || is_date_of_clock() || (is_epoch() && !size)) return true;
     // "Booked at 10:30" is news, and "as of 10:30" is not.
-    const bool checked = qualifier == "checked" || qualifier == "updated";
-    if (colons && (result || checked || (key != "at" && key.in(kMoments)))) return true;
-    return result && (key.in(kDurations) || unit.in(kDurations) || is_hexadecimal());
+    if (reach == Reach::kMessage) {
+      return colons &&
+             (key == "of" || qualifier == "checked" || (begin && text_[begin - 1] == '['));
+    }
+    return colons || is_opaque() || (reach == Reach::kResult && (duration || key.in(kResultNoise)));
   }
 
   size_t begin, end;
@@ -88,14 +86,37 @@ class Token {
     if (at == 0 || at + 1 == text_.size()) return false;
     const char32_t left = text_[at - 1], right = text_[at + 1];
     if (is_any<'-', '_', '.'>(c)) return is_alphanumeric(left) && is_alphanumeric(right);
-    return is_any<':', '+'>(c) && is_digit(left) && is_digit(right);
+    if (!is_digit(left) || !is_digit(right)) return false;
+    // Python's logs put a comma before the milliseconds.
+    return is_any<':', '+'>(c) ||
+           (c == ',' && at >= 3 && text_[at - 3] == ':' && is_digit(text_[at - 2]));
   }
 
-  bool is_hexadecimal() const {
-    const auto token = text_.subspan(begin, end - begin);
-    const auto fits = [](char32_t c) { return is_digit(c) || to_lower(c) - 'a' < 6 || c == '-'; };
-    return token.size() >= 8 && std::ranges::all_of(token, fits) &&
-           std::ranges::any_of(token, is_letter);
+  // Seconds or milliseconds since 1970, between the years 2020 and 2033.
+  bool is_epoch() const {
+    size_t digits = 0;
+    while (begin + digits < end && is_digit(text_[begin + digits])) ++digits;
+    return (digits == 10 || digits == 13) && text_[begin] == '1' && text_[begin + 1] >= '6';
+  }
+
+  // As in "2025-03-09 14:07".
+  bool is_date_of_clock() const {
+    return end - begin == 10 && text_[begin + 4] == '-' && reads(text_, end, " ") &&
+           reads(text_, end + 3, ":");
+  }
+
+  // Made up by a machine: hexadecimal, or with letters and digits mixed, unlike in "file12".
+  bool is_opaque() const {
+    bool hexadecimal = end - begin >= 8, lettered = false;
+    size_t turns = 0, most_turns = 0;
+    for (size_t at = begin; at < end; ++at) {
+      const char32_t c = text_[at], left = at > begin ? text_[at - 1] : ' ';
+      hexadecimal &= is_digit(c) || to_lower(c) - 'a' < 6 || c == '-';
+      lettered |= is_letter(c);
+      turns = is_alphanumeric(c) ? turns + (is_digit(c) ? is_letter(left) : is_digit(left)) : 0;
+      most_turns = std::max(most_turns, turns);
+    }
+    return (hexadecimal && lettered) || (end - begin >= 6 && most_turns >= 2);
   }
 
   // The word that ends at `at`, which moves to its start. "requestId" is two words.
@@ -139,14 +160,14 @@ size_t next_candidate(std::span<const Char> text, size_t at) {
 
 }  // namespace
 
-void cut_stamps(Text text, Kind kind, std::vector<Text>& pieces) {
+void cut_stamps(Text text, Reach reach, std::vector<Text>& pieces) {
   pieces.clear();
   size_t kept = 0;
   with_characters(text, [&](auto characters) {
     for (size_t done = 0, at; (at = next_candidate(characters, done)) < text.length;) {
       const Token token(characters, at, done);
       done = token.end;
-      if (!token.is_stamp(kind)) continue;
+      if (!token.is_stamp(reach)) continue;
       pieces.push_back(slice(text, kept, token.begin));
       kept = token.end;
     }

@@ -7,8 +7,15 @@
 
 namespace dissensus::monitor {
 
-// Cuts the stamps out of `text`, and leaves what lies around them in `pieces`. A tool's result
-// loses the most and its call the least, since a call's ids and times say which item it is for.
-void cut_stamps(Text text, Kind kind, std::vector<Text>& pieces);
+// How much counts as a stamp, from the least to the most.
+enum class Reach {
+  kCall,     // Its ids and times say which item it is for, so only its counters.
+  kMessage,  // Times and trace ids as well.
+  kReply,    // A message that reads like the answer to a poll: any id that a machine made up.
+  kResult,   // Any id, and any duration.
+};
+
+// Cuts the stamps out of `text`, and leaves what lies around them in `pieces`.
+void cut_stamps(Text text, Reach reach, std::vector<Text>& pieces);
 
 }  // namespace dissensus::monitor

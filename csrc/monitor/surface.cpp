@@ -45,7 +45,7 @@ Punctuation count_punctuation(std::span<const Char> text) {
       const Char c = text[i], next = text[i + 1];
       // A rule of "====" is no assignment, and a bracket after a space is prose.
       syntax += (c == '{') | (c == '[') | (c == ';') | ((c == '=') & (next != '=')) |
-                ((next == '(') & (c != ' '));
+                ((next == '(') & (c != ' ')) | ((c == '\n') & (next == ' '));
       backticks += c == '`';
     }
     total.syntax += syntax;
@@ -105,6 +105,13 @@ bool reports_failure(Text text) {
       if (!is_key || !any_at(value, kDenials)) return true;
     }
     return false;
+  });
+}
+
+bool ends_on_question(Text text) {
+  const Text ending = slice(text, text.length - std::min<size_t>(text.length, 48), text.length);
+  return with_characters(ending, [](auto characters) {
+    return std::ranges::any_of(characters, [](char32_t c) { return c == '?' || c == U'？'; });
   });
 }
 

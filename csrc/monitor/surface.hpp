@@ -1,5 +1,5 @@
 // What a turn's characters say beyond its words: its exact identity, and whether it is code, an
-// error or a handoff.
+// error, a question or a handoff.
 #pragma once
 
 #include <vector>
@@ -16,6 +16,7 @@ std::uint64_t fingerprint(std::span<const Word> words);
 void find_code(Text text, std::vector<Text>& blocks);
 
 bool reports_failure(Text text);
+bool ends_on_question(Text text);
 
 // Whether a tool call passes the task to another agent, going by the names that frameworks use.
 bool is_handoff_call(Text text);

@@ -45,10 +45,6 @@ class TermIndex {
     users.resize(distinct);
   }
 
-  Ages users(std::uint64_t clock, Word word) const {
-    return slots_.empty() ? 0 : slots_[find(word)].ages_at(static_cast<std::uint32_t>(clock));
-  }
-
  private:
   struct Slot {
     Ages ages;  // As of `clock`.

@@ -23,8 +23,9 @@ Loop name_loop(const History& history, Ages evidence) {
   if (2 * moved(Move::kCourtesy) > all) return Loop::kCourtesy;
   if (marked(kFailure) > 1) return Loop::kError;
   if (count([](auto& turn) { return turn.kind == Kind::kToolResult; })) return Loop::kPolling;
-  if (marked(kSaidAgain) < all) return Loop::kReworded;
-  return marked(kStamped) ? Loop::kPolling : Loop::kVerbatim;
+  const int copies = marked(kSaidAgain);
+  if (marked(kStamped) > 1 && 4 * copies >= 3 * all) return Loop::kPolling;
+  return copies == all ? Loop::kVerbatim : Loop::kReworded;
 }
 
 }  // namespace

@@ -42,6 +42,7 @@ enum class Move : std::uint8_t {
   kBlank,
   kCourtesy,
   kHandoff,
+  kRehash,  // Old terms in a new order.
 };
 
 constexpr bool is_idle(Move move) { return move >= Move::kRepeat; }
@@ -52,6 +53,7 @@ enum Mark : std::uint8_t {
   kPassesOn = 4,    // Speaks of passing the task on.
   kIsCode = 8,      // Is or holds code or data, where every character counts.
   kSaidAgain = 16,  // Is an earlier turn over again.
+  kAsks = 32,       // Ends on a question.
 };
 
 struct Record {
@@ -84,6 +86,9 @@ class History {
     Ages ages = 0;
     for (size_t age = 1; age < size(); ++age) ages |= Ages(test((*this)[age])) << age;
     return ages;
+  }
+  Ages earlier_from(std::uint64_t speaker) const {
+    return earlier([=](const Record& other) { return other.speaker == speaker; });
   }
 
  private:

@@ -35,7 +35,7 @@ def symbolize(
 _Alarm: TypeAlias = tuple[int, int, list[int], list[int], int, int]
 
 class Lexicon:
-    def __init__(self, *lists: list[str]) -> None: ...
+    def __init__(self, lists: list[list[str]], /) -> None: ...
 
 class MonitorSettings:
     def __init__(

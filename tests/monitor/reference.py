@@ -9,11 +9,11 @@ from tests.reference import lz76, words
 
 from . import reference_text as text_rules
 
-FILLER = set(vocabulary.FILLER.casefold().split())
-THANKS = set(vocabulary.COURTESY.casefold().split())
-PLEASANTRY = set(vocabulary.PLEASANTRY.casefold().split())
-PASSING = set(vocabulary.HANDOFF.casefold().split())
-IDLE = {"repeat", "blank", "courtesy", "handoff"}
+FILLER, THANKS, PLEASANTRY, PASSING, WAITING = (
+    set(listed.casefold().split()) for listed in vocabulary.BY_ROLE
+)
+KNOWN = FILLER | THANKS | PLEASANTRY | PASSING | WAITING
+IDLE = {"repeat", "blank", "courtesy", "handoff", "rehash"}
 
 
 @dataclass(eq=False)
@@ -21,6 +21,8 @@ class Seen:
     number: int
     speaker: str
     kind: str
+    passes_on: bool
+    asks: bool = False
     symbol: int = 0
     identity: object = None
     words: list = field(default_factory=list)
@@ -59,22 +61,21 @@ def shows_progress(turn, past, overlaps):
     numbers = sum(map(has_digit, turn.new))
     if best >= 0.5 and ((turn.is_code and nearest.is_code) or 0 < len(turn.new) <= 2 * numbers):
         return True
-    if (edits := text_rules.edits(nearest.words, turn.words)) is None:
+    edits = text_rules.edits(nearest.words, turn.words)
+    if any(len(side) > 6 for edit in edits for side in edit) and len(turn.new) < 6:
         return False
     swaps = [come for gone, come in edits if gone and come]
     kept = len(turn.words) - sum(len(come) for _, come in edits)
-    family = [p for p, overlap in zip(past, overlaps, strict=True) if overlap >= 0.75 * best - 1e-9]
-    values = {word for come in swaps for word in come} - FILLER
-    new_value = any(has_digit(v) or not any(v in p.terms for p in family) for v in values)
-    if new_value and 4 * (len(edits) - len(swaps)) <= len(swaps) and 2 * kept >= len(turn.words):
-        return True
+    values = {word for come in swaps for word in come} - KNOWN
+    if values and 4 * (len(edits) - len(swaps)) <= len(swaps) and 2 * kept >= len(turn.words):
+        return bool(turn.new - KNOWN) or not turn.passes_on
     older = set().union(*(p.terms for p in past[: past.index(nearest)]))
     inherited = (turn.terms & nearest.terms) - older
     small = 4 * kept >= 3 * max(len(turn.words), len(nearest.words))
     return small and bool(turn.new) and 0 < 9 * len(nearest.new) <= 10 * len(inherited)
 
 
-def judge_message(turn, past, text, pieces, recurrence, passes_on):
+def judge_message(turn, past, text, pieces, recurrence):
     if not words(text):
         turn.move, turn.likeness, turn.lap = "blank", 1, 1
         return
@@ -83,16 +84,18 @@ def judge_message(turn, past, text, pieces, recurrence, passes_on):
     turn.new = turn.terms.difference(*(p.terms for p in past))
     turn.code, turn.is_code = text_rules.fenced_code(text), text_rules.is_code(text)
     turn.identity = ("code", pieces) if turn.is_code else ("prose", turn.words)
-    formulas = THANKS | PLEASANTRY | PASSING
-    substance, said = turn.terms - formulas, set(turn.words)
-    polite = said & THANKS or (said & PLEASANTRY and not substance)
+    substance, said = turn.terms - KNOWN, set(turn.words)
+    turn.passes_on |= bool(said & PASSING)
+    turn.asks = "?" in text[-48:]
+    in_kind = past and past[-1].move == "courtesy"
+    polite = said & THANKS or (said & PLEASANTRY and (in_kind or not substance))
     if find_copies(turn, past):
         if polite and len(substance) <= 2:
             turn.move = "courtesy"
         return
 
     overlaps = [2 * len(turn.terms & p.terms) / (len(turn.terms) + len(p.terms) or 1) for p in past]
-    turn.likeness = max(overlaps, default=0)
+    turn.likeness = best = max(overlaps, default=0)
     same_code = [p for p in past if turn.code and p.code == turn.code]
     if same_code and len(turn.new) < 6:
         turn.move, turn.repeats, turn.lap = "repeat", same_code, ago(past, same_code.__contains__)
@@ -100,8 +103,12 @@ def judge_message(turn, past, text, pieces, recurrence, passes_on):
     if not same_code and shows_progress(turn, past, overlaps):
         turn.move = "progress"
         return
+    if turn.terms and len(turn.new) < 6:
+        turn.likeness = max(best, (best + 1 - len(turn.new) / len(turn.terms)) / 2)
     if turn.likeness >= 0.5:
-        turn.repeats = [p for p, o in zip(past, overlaps, strict=True) if o == turn.likeness][-1:]
+        turn.repeats = [p for p, overlap in zip(past, overlaps, strict=True) if overlap == best][
+            -1:
+        ]
     if recurrence > turn.likeness and len(turn.words) <= 60:
         turn.likeness = recurrence
         turn.repeats = [p for p in past if p.symbol == turn.symbol or p in turn.repeats]
@@ -109,14 +116,32 @@ def judge_message(turn, past, text, pieces, recurrence, passes_on):
     turn.move = "news" if len(turn.new) >= 6 else "remark"
     turn.lap = ago(past, lambda p: p.speaker == turn.speaker)
     if not any(map(has_digit, turn.new)):
-        if (passes_on or said & PASSING) and len(turn.new - formulas) <= 3 and turn.lap <= 4:
+        business = turn.asks or (past and past[-1].asks)
+        if turn.passes_on and len(turn.new - KNOWN) <= 3 and turn.lap <= 4:
             turn.move = "handoff"
-        elif polite and len(turn.new - formulas) <= 2:
+        elif polite and len(turn.new - KNOWN) <= (0 if business else 2):
             turn.move = "courtesy"
+        elif not turn.new and best >= 0.5:
+            turn.move = "rehash"
+
+
+def stamp_reach(turn, past, text, kind):
+    asked_again = past and past[-1].move == "repeat" and past[-1].speaker != turn.speaker
+    waiting = len(words(text)) <= 60 and WAITING.intersection(words(text))
+    return "reply" if kind == "message" and (asked_again or waiting) else kind
+
+
+def is_tolerated(remark, past, idle):
+    if not idle or past[-1].move not in IDLE:
+        return False
+    if any(p.kind != "message" or p.move == "handoff" for p in idle):
+        return True
+    spoke = any(p.speaker == past[-1].speaker and p.move != "blank" for p in past)
+    return past[-1].move == "blank" and (spoke or remark.asks or len(remark.new) <= 1)
 
 
 class Reference:
-    def __init__(self, threshold=0.57, similarity=0.85):
+    def __init__(self, threshold=0.6, similarity=0.85):
         self.threshold, self.similarity = threshold, similarity
         self.turns, self.leaders, self.run = [], [], []
         self.count = self.unanswered = self.lz = self.score = self.mean = self.patience = 0
@@ -130,24 +155,24 @@ class Reference:
             return self.stuck, self.score, 1, -1, self.lz, ()
         past = self.turns[-63:]
         passes_on = kind == "tool_call" and text_rules.is_handoff_call(text)
-        turn = Seen(self.count - 1, speaker, "message" if passes_on else kind)
+        turn = Seen(self.count - 1, speaker, "message" if passes_on else kind, passes_on)
         recurrence = self.follow_ideas(turn, past, np.asarray(vector, float))
-        pieces = text_rules.without_stamps(text, kind)
+        pieces = text_rules.without_stamps(text, stamp_reach(turn, past, text, kind))
         if turn.kind == "message":
-            judge_message(turn, past, text, pieces, recurrence, passes_on)
+            judge_message(turn, past, text, pieces, recurrence)
         else:
             turn.identity = pieces
             self.judge_tool(turn, past)
         self.turns.append(turn)
 
         self.score = max(self.stall(turn, past, text), self.echo(turn, past))
-        self.stuck = self.score >= self.threshold * (0.8 if self.stuck else 1)
+        self.stuck = self.score + 1e-9 >= self.threshold * (0.8 if self.stuck else 1)
         repeats = tuple(p.number for p in turn.repeats)
         return self.stuck, self.score, 1 - turn.likeness, turn.symbol, self.lz, repeats
 
     def follow_ideas(self, turn, past, vector):
         unit = vector / np.linalg.norm(vector)
-        cosines = {symbol: unit @ self.leaders[symbol] for symbol in sorted(p.symbol for p in past)}
+        cosines = {s: round(unit @ self.leaders[s], 12) for s in sorted(p.symbol for p in past)}
         old = max(cosines.values(), default=0) > self.similarity
         turn.symbol = max(cosines, key=cosines.get) if old else len(self.leaders)
         if not old:
@@ -178,8 +203,9 @@ class Reference:
             idle.append(turn)
             self.run.append(turn)
             tool = turn.kind != "message"
-            patience = 6 if tool or turn.move in ("courtesy", "handoff") else 4
-            if tool and turn.identity == self.moving_call:
+            moving = turn.move == "repeat" and turn.identity == self.moving_call
+            patience = 6 if tool or moving or turn.move not in ("repeat", "blank") else 4
+            if tool and moving:
                 patience = max(patience, 4 * min(turn.lap, 8))
             self.patience = max(self.patience, patience)
             if turn.kind != "tool_result" or all(p.kind != "tool_call" for p in idle):
@@ -187,10 +213,10 @@ class Reference:
             if turn.kind == "tool_result":
                 self.failing = text_rules.reports_failure(text)
         else:
-            if idle and turn.move == "action" and turn.kind == "tool_result":
+            new_result = turn.move == "action" and turn.kind == "tool_result"
+            if idle and (new_result or turn.move == "progress"):
                 self.moving_call = past[-1].identity
-            tolerant = any(p.kind != "message" or p.move in ("blank", "handoff") for p in idle)
-            remark = tolerant and turn.move == "remark" and past[-1].move in IDLE
+            remark = turn.move == "remark" and is_tolerated(turn, past, idle)
             if remark or (self.failing and turn.move in ("remark", "news")):
                 self.run.append(turn)
             else:

@@ -2,13 +2,13 @@
 
 import re
 
-TOKEN = re.compile(r"[A-Za-z0-9]+(?:(?:[-_.]|(?<=[0-9])[:+](?=[0-9]))[A-Za-z0-9]+)*")
-COUNTERS = "attempt attempts retry retries poll nonce timestamp intento versuch tentative".split()
-TRACES = "request req trace span correlation poll call".split()
-COUNTDOWNS = {"eta", "remaining", "left"}
+JOINT = r"[-_.]|(?<=[0-9])[:+](?=[0-9])|(?<=:[0-9]{2}),(?=[0-9])"
+TOKEN = re.compile(f"[A-Za-z0-9]+(?:(?:{JOINT})[A-Za-z0-9]+)*")
+COUNTERS = "attempt attempts retry retries poll check nonce timestamp intento versuch tentative"
+TRACES = {"request", "req", "trace", "span", "correlation", "poll", "call"}
 TIMERS = {"elapsed", "ago", "took", "uptime", "waited"}
-DURATIONS = {"time", "duration", "latency", "age", "ms", "s", "sec", "seconds"}
-MOMENTS = {"", "time", "ts", "now", "at", "epoch", "of", "updated", "checked", "seen", "heartbeat"}
+UNITS = {"ms", "s", "sec", "seconds", "m", "min", "minutes"}
+RESULT_NOISE = {"id", "ref", "etag", "seq", "incident", "time", "duration", "latency", "age", "ms"}
 
 
 def last_name(text):
@@ -17,44 +17,57 @@ def last_name(text):
     return text[:start], text[start:].lower()
 
 
-def is_stamp(before, token, after, kind):
-    if not re.search("[0-9]", token) and not re.search(r'(?i)id"?[:=][ "]*\Z', before):
-        return False
-    rest, key = last_name(re.sub(r"""[ "'\\:=#(]{1,6}\Z""", "", before))
-    _, qualifier = last_name(re.sub(r"[-_ ]\Z", "", rest))
-    following, second = re.match(r" ?([a-z]*) ?([a-z]*)", after.lower(), re.ASCII).groups()
-    figures, unit = re.match(r"([0-9.]*) ?([a-z]*)", (token + after).lower()).groups()
-
-    if key in COUNTERS:
-        return True
-    if kind == "tool_call":
-        return False
-    result = kind == "tool_result"
-    if key == "trace" or (key == "id" and (result or qualifier in TRACES)):
-        return True
-    if re.match("(?i)req[-_]", token + after):
-        return True
-    if COUNTDOWNS & {key, qualifier, following, second}:
-        return False
-    colons = token.count(":")
-    checked = qualifier in ("checked", "updated")
-    hexadecimal = re.fullmatch("[-0-9a-fA-F]{8,}", token) and re.search("[a-fA-F]", token)
-    return bool(
-        TIMERS & {key, following}
-        or (key in DURATIONS and qualifier in TIMERS)
-        or second in ("ago", "elapsed")
-        or colons >= 2
-        or (len(figures) >= 10 and figures[0] == "1" and key in MOMENTS)
-        or (colons and (result or checked or key in MOMENTS - {"at"}))
-        or (result and (key in DURATIONS or (figures and unit in DURATIONS) or hexadecimal))
+def is_opaque(token):
+    hexadecimal = re.fullmatch("[-0-9a-f]{8,}", token) and re.search("[a-f]", token)
+    return hexadecimal or (
+        len(token) >= 6 and re.search("[0-9][a-z]+[0-9]|[a-z][0-9]+[a-z]", token)
     )
 
 
-def without_stamps(text, kind):
+def is_stamp(before, token, after, reach):
+    if not re.search("[0-9]", token) and not re.search(r'(?i)id"?[:=][ "]*\Z', before):
+        return False
+    if after.startswith("%"):
+        return False
+    rest, key = last_name(re.sub(r"""[ "'\\:=#(]{1,6}\Z""", "", before))
+    if reach == "tool_call":
+        return rest and key in COUNTERS.split()
+    _, qualifier = last_name(re.sub(r"[-_ ]\Z", "", rest))
+    if key in [*COUNTERS.split(), "trace"] or (key == "id" and qualifier in TRACES):
+        return True
+    if re.match("req[-_]", token + after):
+        return True
+
+    amount = re.match("[0-9.]+ ?([a-z]*)", token + after)
+    duration = amount and amount[1] in UNITS
+    beyond = (token + after)[max(len(token), amount.end() if duration else 0) :]
+    following = re.match(" ?([a-z]*)", beyond)[1]
+    if {"eta", "remaining", "left"} & {key, qualifier, following}:
+        return False
+    if (
+        key in TIMERS
+        or (duration and following in TIMERS)
+        or (qualifier in TIMERS and key in {*UNITS, "time"})
+        or token.count(":") >= 2
+        or (re.fullmatch("....-.....", token) and re.match("(?s) ..:", after))
+    ):
+        return True
+    epoch = re.match("1[6-9][0-9]{8}([0-9]{3})?(?![0-9])", token)
+    if epoch and not {"bytes", "size"} & {key, qualifier, following}:
+        return True
+    if reach == "message":
+        return ":" in token and (key == "of" or qualifier == "checked" or before.endswith("["))
+    noise = reach == "tool_result" and (duration or key in RESULT_NOISE)
+    return ":" in token or is_opaque(token) or noise
+
+
+def without_stamps(text, reach):
+    """`reach` is the turn's kind, or "reply" for a message that reads like the answer to a poll."""
     pieces, kept = [], 0
     for token in TOKEN.finditer(text):
         start, end = token.span()
-        if is_stamp(text[max(0, start - 60) : start], token[0], text[end : end + 60], kind):
+        before, after = text[max(0, start - 60) : start], text[end : end + 60]
+        if is_stamp(before, token[0].lower(), after.lower(), reach):
             pieces.append(text[kept:start])
             kept = end
     return [*pieces, text[kept:]]
@@ -65,7 +78,7 @@ def fenced_code(text):
 
 
 def is_code(text):
-    marks = re.findall(r"(?=[{\[;].|=[^=]|[^ ]\()", text, re.DOTALL)
+    marks = re.findall(r"(?=[{\[;].|=[^=]|[^ ]\(|\n )", text, re.DOTALL)
     return bool(fenced_code(text)) or 33 * len(marks) > len(text)
 
 
@@ -83,7 +96,7 @@ def is_handoff_call(text):
 
 
 def edits(before, after):
-    """The greedy edits from one list of words to another, as (gone, come) pairs, or None."""
+    """The greedy edits from one list of words to another, as (gone, come) pairs."""
     sizes = [(a, b) for a in range(7) for b in range(7) if a or b]
     sizes.sort(key=lambda size: (max(size), -min(size), -size[0]))
     before, after, found = [*before, None], [*after, None], []
@@ -93,7 +106,8 @@ def edits(before, after):
             continue
         fits = [(a, b) for a, b in sizes if before[a:] and before[a : a + 1] == after[b : b + 1]]
         if not fits:
-            return None
+            ending = max(n for n in range(1, len(before) + 1) if before[-n:] == after[-n:])
+            fits = [(len(before) - ending, len(after) - ending)]
         a, b = fits[0]
         found.append((before[:a], after[:b]))
         before, after = before[a:], after[b:]

@@ -14,9 +14,8 @@ import pytest
 import dissensus as ds
 from dissensus.monitor import live
 
-from .cases.healthy import POINTS
+from .cases import PLANS, POINTS
 from .cases.script import first_alarm, talk, watch
-from .cases.stuck import PLANS
 from .test_reference import CASES, spliced
 
 SAMPLES = Path(__file__).parent / "samples"

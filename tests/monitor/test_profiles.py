@@ -5,7 +5,7 @@ import pytest
 
 import dissensus as ds
 
-from .cases.healthy import POINTS
+from .cases import POINTS
 from .cases.script import as_session, first_alarm, talk, watch
 from .test_live import LOOP, SAMPLES
 

@@ -9,9 +9,8 @@ import pytest
 import dissensus as ds
 from dissensus.analysis.stuck import stuck_columns
 
-from .cases.healthy import HEALTHY
+from .cases import HEALTHY, STUCK
 from .cases.script import as_session, as_turns, talk, watch
-from .cases.stuck import STUCK
 from .reference import Reference
 
 CASES = [*HEALTHY.values(), *(turns for _, turns in STUCK.values())]
@@ -63,11 +62,14 @@ def test_turns_with_more_terms_than_a_counter_or_a_table_holds():
 
 def test_stamps_among_random_neighbours():
     rng = random.Random(0)
-    keys = "id request_id requestId valid attempt at eta time elapsed_s as-of checked_at x".split()
+    keys = "id req_id reqId valid attempt at eta time elapsed_s as-of checked_at bytes".split()
     gaps, tails = [" ", ": ", "=", '": "', "#", "("], ["", "s", " ms", " left", " min ago", "%"]
     shapes = ["{0}", "1{0}:30", "10:0{0}:15", "170000000{0}", "abcdef0{0}", "req_{0}", "k{1}"]
-    for _ in range(400):
-        frame = "Job " + "".join(map(rng.choice, [keys, gaps, shapes, tails]))
+    shapes += ["a{0}b7cd", "2025-03-0{0} 10:00", "10:00:00,{0}", "2m{0}"]
+    for _ in range(1500):
+        frame = rng.choice(["", "Job ", "Still "]) + "".join(
+            map(rng.choice, [keys, gaps, shapes, tails])
+        )
         kind = rng.choice(["message", "tool_call", "tool_result"])
         assert_as_reference([("a", frame.format(i, "xy"[i]), kind) for i in range(2)])
 

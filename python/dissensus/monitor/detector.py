@@ -17,8 +17,7 @@ from dissensus.text.encoders import Encoder
 
 @cache
 def lexicon() -> _core.Lexicon:
-    lists = vocabulary.FILLER, vocabulary.COURTESY, vocabulary.PLEASANTRY, vocabulary.HANDOFF
-    return _core.Lexicon(*(words.split() for words in lists))
+    return _core.Lexicon([words.split() for words in vocabulary.BY_ROLE])
 
 
 def settings(profile: Profile | None, encoder: Encoder | None) -> _core.MonitorSettings:

@@ -13,11 +13,11 @@ from dissensus.text.encoders import Encoder, encoder_name
 VERSION = 1
 SUPPLIED = "supplied embeddings"
 
-THRESHOLD = 0.57
+THRESHOLD = 0.6
 BUILT_IN_SIMILARITY = 0.85
 # benchmarks/monitor_quality.py measures these. Some encoders put all turns on one topic above 0.9,
 # so the default for any other is cautious.
-_MEASURED_SIMILARITY = {"all-MiniLM-L6-v2": 0.85}
+_MEASURED_SIMILARITY = {"all-MiniLM-L6-v2": 0.8}
 UNMEASURED_SIMILARITY = 0.95
 
 

@@ -44,19 +44,27 @@ prazer tchau grazie prego arrivederci спасибо пожалуйста бла
 
 # Words that pad a courtesy. In a turn that is one, they are no news.
 PLEASANTRY = """
-absolutely ahead amazing anytime assist assistance assisting awesome back best brilliant care chat
-collaborate collaborating collaboration contributions day dedication delighted effort efforts enjoy
-enjoyed evening excellent fantastic feel forward free future good great happy hear help helped
-helpful helping hope invaluable job kind know look looking lot lovely luck means nice outstanding
-perfect problem professionalism project questions reach rest see soon success support take talk
-team teamwork time together touch week wish words work worked working
+absolutely ahead amazing anytime assist assistance assisting awesome back beautifully best brilliant
+care chat collaborate collaborating collaboration complete contributions couldn day dedication
+delighted done effort efforts enjoy enjoyed evening everyone excellent fantastic feel feeling
+finished forward free future good great happy hear help helped helpful helping hope invaluable job
+kind know look looking lot lovely luck means mutual nice outstanding perfect problem professionalism
+project proud questions reach rest see soon stay success support take talk team teamwork time
+together touch week wish words work worked working
+
 ayuda buen día excelente hasta luego muchas nada nuevo tengas trabajo aide beaucoup bonne journée
-rien travail arbeit bitte geschehen gern hilfe schönen tag vielen
+bientôt ensemble prie rien travail travailler arbeit bitte geschehen gern hilfe schönen tag vielen
 """
 
 # Words that pass a task to someone else.
 HANDOFF = """
 assign assigning delegate delegated delegating escalate escalated escalating forwarded forwarding
 handed handing handoff handover passing reassign reassigned reassigning redirect redirecting
-referring reroute rerouting routed routing transfer transferred transferring
+referring returning reroute rerouting routed routing transfer transferred transferring
 """
+
+# Words that say that nothing has happened yet. Beside them, a new id is no news.
+WAITING = "pending still unchanged waiting yet"
+
+# In the order of the core's `Role`.
+BY_ROLE = [FILLER, COURTESY, PLEASANTRY, HANDOFF, WAITING]
