@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 # Names load on first use, so that a caller pays only for the libraries behind what it calls.
 _HOMES = {
+    "analysis.calibrate": ["calibrate"],
     "analysis.evaluate": ["evaluate"],
     "errors": ["DissensusError", "InputError", "MissingExtraError"],
     "kernels": [
@@ -28,6 +29,7 @@ _HOMES = {
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 
 if TYPE_CHECKING:
+    from dissensus.analysis.calibrate import calibrate as calibrate
     from dissensus.analysis.evaluate import evaluate as evaluate
     from dissensus.errors import DissensusError as DissensusError
     from dissensus.errors import InputError as InputError

@@ -8,6 +8,7 @@ import sys
 import typer
 
 from dissensus.cli.bench import bench
+from dissensus.cli.calibrate import calibrate
 from dissensus.cli.evaluate import evaluate
 from dissensus.cli.info import info
 from dissensus.cli.verify import verify
@@ -17,6 +18,7 @@ USAGE_ERROR = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(evaluate)
+app.command()(calibrate)
 app.command()(verify)
 app.command()(bench)
 app.command()(info)
