@@ -79,6 +79,12 @@ py::object cosine_matrix(py::handle a_value, py::handle b_value, py::handle out,
 
 }  // namespace
 
-void bind_matrix(py::module_& module) { module.def("cosine_matrix", cosine_matrix); }
+void bind_matrix(py::module_& module) {
+  module.def("cosine_matrix", cosine_matrix);
+  module.def("normalize", [](py::handle value) {
+    const py::array rows = float_array(value, "rows");
+    return with_float_type(rows, [&]<class T>(T) -> py::array { return unit_rows<T>(rows); });
+  });
+}
 
 }  // namespace dissensus

@@ -8,6 +8,7 @@ namespace py = pybind11;
 
 namespace dissensus {
 void bind_claims(py::module_& module);
+void bind_codebook(py::module_& module);
 void bind_encode(py::module_& module);
 void bind_logs(py::module_& module);
 void bind_matrix(py::module_& module);
@@ -34,6 +35,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("use_level", use_level);
 
   bind_claims(module);
+  bind_codebook(module);
   bind_encode(module);
   bind_logs(module);
   bind_matrix(module);

@@ -36,8 +36,8 @@ Leaders<T>::Leaders(size_t dim, double threshold)
       tile_(level_, shape_, kScreenTile) {}
 
 template <class T>
-void Leaders<T>::clear() {
-  leaders_.clear();
+void Leaders<T>::truncate(size_t count) {
+  leaders_.resize(count);
   panels_.clear();
   first_sketched_ = 0;
 }
@@ -200,7 +200,7 @@ void symbolize(Rows<T> rows, size_t dim, std::span<const size_t> offsets, double
     for (; offsets[s] < high; ++s) {
       const size_t count = offsets[s + 1] - offsets[s];
       if ((count >= large) != large_ones) continue;
-      leaders.clear();
+      leaders.truncate(0);
       leaders.assign(rows.from(offsets[s]), count, large_ones ? threads : 1, symbols + offsets[s]);
     }
   };

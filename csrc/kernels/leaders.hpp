@@ -28,7 +28,7 @@ class Leaders {
   size_t size() const { return leaders_.size(); }
   const T* row(size_t leader) const { return leaders_[leader].row; }
   void moved(size_t leader, const T* row) { leaders_[leader].row = row; }
-  void clear();
+  void truncate(size_t count);
 
   // Writes each row's symbol, or kNoSymbol if it is zero or not finite.
   void assign(Rows<T> rows, size_t count, size_t threads, std::int32_t* symbols);

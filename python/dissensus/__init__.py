@@ -8,6 +8,7 @@ _HOMES = {
     "analysis.calibrate": ["calibrate"],
     "analysis.evaluate": ["evaluate"],
     "errors": ["DissensusError", "InputError", "MissingExtraError"],
+    "kernels.codebook": ["Codebook"],
     "kernels": [
         "cosine",
         "cosine_matrix",
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from dissensus.protocols.verification import Verdict as Verdict
     from dissensus.protocols.verification import verify as verify
     from dissensus.protocols.verification import verify_batch as verify_batch
+    from dissensus.kernels.codebook import Codebook as Codebook
     from dissensus.sessions import Session as Session
     from dissensus.sessions import Turn as Turn
     from dissensus.text.claims import equivalent as equivalent

@@ -52,9 +52,9 @@ def disagreement(a: Array, b: Array, c: Array) -> Array:
             xy += x[i] * y[i]
             xz += x[i] * z[i]
             yz += y[i] * z[i]
-        p = max(0.0, xy / math.sqrt(xx * yy))
-        q = max(0.0, xz / math.sqrt(xx * zz))
-        r = max(0.0, yz / math.sqrt(yy * zz))
+        p = max(0.0, float(xy) / math.sqrt(xx * yy))
+        q = max(0.0, float(xz) / math.sqrt(xx * zz))
+        r = max(0.0, float(yz) / math.sqrt(yy * zz))
         out[row] = -math.log2((1 + p + q) * (1 + p + r) * (1 + q + r) / 27) / 3
     return out
 
