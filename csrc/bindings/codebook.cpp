@@ -47,7 +47,8 @@ class KeptLeaders {
   }
 
   Vectors vectors(size_t start, size_t stop, size_t step) const {
-    const size_t count = (std::clamp(stop, start, std::max(start, size())) - start + step - 1) / step;
+    const size_t count =
+        (std::clamp(stop, start, std::max(start, size())) - start + step - 1) / step;
     Vectors copy({count, dim_});
     for (size_t i = 0; i < count; ++i) {
       std::copy_n(leaders_.row(start + i * step), dim_, copy.mutable_data() + i * dim_);

@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from dissensus.kernels import rolling_lz76 as rolling_lz76
     from dissensus.kernels import softmax_entropy as softmax_entropy
     from dissensus.kernels import symbolize as symbolize
+    from dissensus.kernels.codebook import Codebook as Codebook
     from dissensus.monitor import Alarm as Alarm
     from dissensus.monitor import Monitor as Monitor
     from dissensus.monitor import Observation as Observation
@@ -52,7 +53,6 @@ if TYPE_CHECKING:
     from dissensus.protocols.verification import Verdict as Verdict
     from dissensus.protocols.verification import verify as verify
     from dissensus.protocols.verification import verify_batch as verify_batch
-    from dissensus.kernels.codebook import Codebook as Codebook
     from dissensus.sessions import Session as Session
     from dissensus.sessions import Turn as Turn
     from dissensus.text.claims import equivalent as equivalent

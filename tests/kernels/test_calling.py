@@ -120,6 +120,7 @@ def run_large_calls(threads):
 
 
 # Newer Pythons warn that a fork is unsafe once any library has started a thread.
+@pytest.mark.heavy
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_threads_and_forks_change_no_bit():
     expected = run_large_calls(1)

@@ -15,6 +15,7 @@ from dissensus.kernels import codebook as module
 from tests.kernels.test_symbolize import ideas
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("topics", [5, 300, 3000])
 def test_any_split_gives_what_symbolize_gives(rng, dtype, topics):
     vectors = ideas(rng, 5000, 200, topics).astype(dtype)
@@ -111,6 +112,7 @@ def test_threads_may_share_a_codebook(rng):
     assert all(result.tolist() == list(range(500)) for result in results)
 
 
+@pytest.mark.heavy
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_the_approximate_index_finds_old_ideas_even_after_a_fork(rng, monkeypatch):
     import faiss

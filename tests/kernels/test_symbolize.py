@@ -21,6 +21,7 @@ def test_symbolize(rng, dtype, dim, shared):
         assert ds.symbolize(vectors, threshold).tolist() == reference.symbolize(vectors, threshold)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("shared", [0, 0.8])
 def test_a_stream_with_many_leaders(rng, shared):
     vectors = ideas(rng, 2500, 300, 900, shared=shared).astype(np.float32)

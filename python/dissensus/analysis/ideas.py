@@ -32,8 +32,12 @@ class Idea:
 class Ideas:
     """One run's use of a codebook file, which it creates if there is none."""
 
-    def __init__(self, path: str, settings: Settings) -> None:
+    def __init__(self, path: str, settings: Settings, out: str | None = None) -> None:
         self._path, self._settings = Path(path), settings
+        if out is not None and Path(out).resolve() == self._path.resolve():
+            raise InputError(f"{path} cannot be both the codebook and the results")
+        if not self._path.parent.is_dir():
+            raise InputError(f"{path} cannot be written: there is no folder {self._path.parent}")
         self._stamp = self._current_stamp()
         self._codebook = Codebook.load(path) if self._stamp else None
         self.known_before = len(self._codebook or ())
@@ -44,7 +48,9 @@ class Ideas:
         return len(self._sessions)
 
     def follow(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        """The batches with the codebook's symbols. It is saved before the last one is let go."""
+        """The batches with the codebook's symbols. It is saved when they end, and so before
+        the results that use its symbols appear.
+        """
         for batch in batches:
             column = batch.rows.schema.get_field_index("symbols")
             batch.rows = batch.rows.set_column(column, "symbols", self._symbols(batch))

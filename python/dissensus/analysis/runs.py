@@ -10,6 +10,7 @@ from pathlib import Path
 from dissensus.analysis.cluster import cluster_map
 from dissensus.analysis.evaluate import Batch, Consumer, evaluate_batches
 from dissensus.analysis.folder import part_path, results_folder
+from dissensus.analysis.ideas import Ideas
 from dissensus.analysis.outputs import refuse_overwrite, writing
 from dissensus.analysis.parts import Map, Part, evaluate_part, plan_parts, replayed
 from dissensus.analysis.rows import Settings
@@ -25,6 +26,7 @@ def run(
     *,
     out: str | None = None,
     scheduler: str | None = None,
+    ideas: Ideas | None = None,
     progress: Progress = int,
 ) -> None:
     """Evaluate `sources`, and show every batch to each consumer, in input order."""
@@ -34,6 +36,8 @@ def run(
         cluster = stack.enter_context(cluster_map(scheduler)) if scheduler else None
         plan = partial(plan_parts, sources, settings.layout, cluster or map)
         if out is not None and (out.endswith(os.sep) or Path(out).is_dir()):
+            if ideas is not None:
+                raise InputError("--codebook cannot resume, so --out must be a file, not a folder")
             parts = stack.enter_context(results_folder(Path(out), sources, settings, plan))
             batches = _stored(Path(out), parts, settings, cluster, progress)
         else:
@@ -46,7 +50,7 @@ def run(
             else:
                 each = _evaluated(plan(), settings, cluster, progress)
                 batches = (batch for part in each for batch in part)
-        for batch in batches:
+        for batch in batches if ideas is None else ideas.follow(batches):
             for consume in consumers:
                 consume(batch)
 

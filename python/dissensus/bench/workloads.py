@@ -11,7 +11,7 @@ from dissensus.bench import inputs
 from dissensus.bench.inputs import Arguments
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Workload:
     kernel: str
     label: str

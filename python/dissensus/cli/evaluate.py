@@ -38,6 +38,14 @@ def evaluate(
     profile: Annotated[
         str | None, typer.Option(metavar="FILE", help="Thresholds from dissensus calibrate.")
     ] = None,
+    codebook: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Take symbols from this codebook, which is created or extended, and list the "
+            "ideas that recur across sessions.",
+        ),
+    ] = None,
     nli: options.Nli = False,
     nli_model: options.NliModel = None,
     threads: Annotated[int | None, typer.Option(min=1, help="By default, every core.")] = None,
@@ -53,6 +61,7 @@ def evaluate(
 ) -> None:
     """Find the recorded sessions that went round in circles, and those that really agreed."""
     from dissensus.analysis.evaluate import Consumer
+    from dissensus.analysis.ideas import Ideas
     from dissensus.analysis.rows import Settings
     from dissensus.analysis.runs import run
     from dissensus.cli.summary import Summary
@@ -71,11 +80,20 @@ def evaluate(
         nli=nli_model or nli,
         threads=threads,
     )
-    summary = Summary()
+    ideas = Ideas(codebook, settings, out) if codebook else None
+    summary = Summary(ideas)
     consumers: list[Consumer] = [summary.add]
 
     with options.progress_bar(sum(source.length for source in sources) or None) as progress:
-        run(sources, settings, consumers, out=out, scheduler=scheduler, progress=progress)
+        run(
+            sources,
+            settings,
+            consumers,
+            out=out,
+            scheduler=scheduler,
+            ideas=ideas,
+            progress=progress,
+        )
 
     summary.show(out)
     if any(summary.counts[finding] for finding in fail_on or ()):

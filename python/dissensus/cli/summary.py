@@ -10,11 +10,13 @@ from typing import Any
 import typer
 
 from dissensus.analysis.evaluate import Batch
+from dissensus.analysis.ideas import Ideas
 from dissensus.sessions import Session
 
 MOST_STUCK = 5
 TURNS_SHOWN = 4
 MOST_NOTES = 5
+MOST_IDEAS = 10
 
 # The counts of these columns' values are kept under the values themselves.
 _COUNTED = ("status", "verdict", "debate")
@@ -31,7 +33,8 @@ _LINES = {
 
 
 class Summary:
-    def __init__(self) -> None:
+    def __init__(self, ideas: Ideas | None = None) -> None:
+        self._ideas = ideas
         self.counts: Counter[str | None] = Counter()
         self._most_stuck: list[tuple[float, int, Batch, int]] = []
         self._notes: dict[str, dict[str, str]] = {"error": {}, "no_content": {}}
@@ -71,6 +74,8 @@ class Summary:
             _heading("\nMost stuck")
         for _, _, batch, index in self._most_stuck:
             _show_stuck(batch.rows.slice(index, 1).to_pylist()[0], batch.sessions[index])
+        if self._ideas is not None:
+            _show_ideas(self._ideas)
         if self._notes["no_content"]:
             _heading("\nNo content")
         for note in self._notes["no_content"].values():
@@ -99,6 +104,16 @@ def _show_stuck(row: dict[str, Any], session: Session) -> None:
         said = "(an embedding)" if turn.text is None else " ".join(turn.text[: 4 * width].split())
         line = f"    {number:4} {turn.speaker[:30]}: {said}"
         say(line if len(line) <= width else line[: width - 3] + "...")
+
+
+def _show_ideas(ideas: Ideas) -> None:
+    shared, widest = ideas.recurring(MOST_IDEAS)
+    _heading("\nIdeas that recur across sessions")
+    new = len(ideas) - ideas.known_before
+    say(f"  {shared:,} of the codebook's {_count(len(ideas), 'idea')}; {new:,} added by this run")
+    for idea in widest:
+        head = f"  {idea.sessions:,} sessions, symbol {idea.symbol}: "
+        say(head + textwrap.shorten(idea.example, 100 - len(head), placeholder="..."))
 
 
 def _telling_turns(repeats: list[int | None], alarm: int) -> list[int]:

@@ -87,15 +87,17 @@ class Codebook:
         threads = None if threads is None else as_length("threads", threads)
         (rows,) = as_floats({"vectors": vectors})
         if rows.shape[1:] != (self.dim,):
-            raise InputError(f"vectors have shape {rows.shape}; this codebook takes (n, {self.dim})")
+            raise InputError(
+                f"vectors have shape {rows.shape}; this codebook takes (n, {self.dim})"
+            )
         symbols = np.empty(len(rows), np.int32)
         with self._lock:
             self._widen_for(rows)
             for start in range(0, len(rows), _UNINDEXED):
                 part = rows[start : start + _UNINDEXED]
                 index = self._current_index()
-                shortlists = (index.search(part, threads), index.size) if index else (None, 0)
-                symbols[start : start + len(part)] = self._leaders.assign(part, *shortlists, threads)
+                lists, among = (index.search(part, threads), index.size) if index else (None, 0)
+                symbols[start:][: len(part)] = self._leaders.assign(part, lists, among, threads)
         return symbols
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -152,7 +154,7 @@ class Codebook:
             from dissensus.kernels.shortlists import Shortlister
 
             self._index = Shortlister(self._leaders)
-        if count - self._index.size >= min(_UNINDEXED, count):
+        if count - self._index.size >= _UNINDEXED:
             self._index.catch_up(self._leaders)
         return self._index
 
@@ -166,6 +168,8 @@ def _read(archive: zipfile.ZipFile) -> tuple[_Header, Floats]:
         raise zipfile.BadZipFile(f"the checksum of {damaged} is wrong")
     fields = msgspec.json.decode(archive.read("header.json"), type=dict)
     if fields.get("format") != FORMAT:
-        raise InputError(f"it has format {fields.get('format')}; this version reads format {FORMAT}")
+        raise InputError(
+            f"it has format {fields.get('format')}; this version reads format {FORMAT}"
+        )
     with archive.open("leaders.npy") as member:
         return msgspec.convert(fields, _Header), np.lib.format.read_array(member)

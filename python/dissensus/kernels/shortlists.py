@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import faiss
 import numpy as np
@@ -35,7 +35,7 @@ class Shortlister:
         self._padding = -sample.shape[1] % (2 * _COMPONENTS_A_CODE)
         dim = sample.shape[1] + self._padding
         recipe = f"IVF{lists},PQ{dim // _COMPONENTS_A_CODE}x4fs"
-        self._index: Any = faiss.index_factory(dim, recipe, faiss.METRIC_INNER_PRODUCT)
+        self._index = cast(Any, faiss.index_factory(dim, recipe, faiss.METRIC_INNER_PRODUCT))
         self._index.cp.niter = 5
         self._index.nprobe = LISTS_PROBED
         _on_own_threads(self._index.train, [self._prepared(sample)], 1)
