@@ -138,7 +138,9 @@ void Judge::judge_message(const Turn& turn, std::span<const std::uint64_t> hashe
   if (fenced) record.code = fingerprint(code_);
   record.fingerprint = code_.empty() ? fingerprint(record.words) : fingerprint(pieces_);
 
-  const std::uint8_t roles = index_terms(record, history_.clock);
+  const std::uint8_t all_roles = index_terms(record, history_.clock);
+  // A long message is no courtesy or handoff for having such a word somewhere in it.
+  const std::uint8_t roles = record.words.size() <= 2 * kFewWords ? all_roles : 0;
   const Tally tally = tally_terms(roles);
   if (roles & kPassing) record.marks |= kPassesOn;
   finding.weight = std::min<float>(record.terms, kTrustedTerms) / kTrustedTerms;

@@ -1,6 +1,7 @@
 #include "monitor/stamps.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "monitor/characters.hpp"
 
@@ -142,15 +143,38 @@ class Token {
   std::span<const Char> text_;
 };
 
+// Whether `c` is a digit, or may close a key like "id". It has no branch, so that it vectorises.
+template <class Char>
+bool is_cue(Char second_last, Char last, Char c) {
+  const bool after_d = ((last | 0x20) == 'd') | ((last == '"') & ((second_last | 0x20) == 'd'));
+  return (static_cast<Char>(c - '0') < 10) | (((c == ':') | (c == '=')) & after_d);
+}
+
+template <class Char>
+size_t next_cue(std::span<const Char> text, size_t at) {
+  constexpr size_t kBlock = 32;
+  for (; at < text.size(); ++at) {
+    for (; at >= 2 && at + kBlock < text.size(); at += kBlock) {
+      std::uint8_t cues[kBlock];
+      const Char* c = &text[at - 2];
+      for (size_t i = 0; i < kBlock; ++i) cues[i] = is_cue(c[i], c[i + 1], c[i + 2]);
+      for (size_t skipped = 0;
+           const auto eight : std::bit_cast<std::array<std::uint64_t, kBlock / 8>>(cues)) {
+        if (eight) return at + skipped + std::countr_zero(eight) / 8;
+        skipped += 8;
+      }
+    }
+    if (at >= 2 ? is_cue(text[at - 2], text[at - 1], text[at]) : is_digit(text[at])) break;
+  }
+  return at;
+}
+
 // Where the next token that may be a stamp is: one with a digit, or the value of a key like "id".
 template <class Char>
 size_t next_candidate(std::span<const Char> text, size_t at) {
-  for (; at < text.size(); ++at) {
-    if (static_cast<Char>(text[at] - '0') > '=' - '0') [[likely]]
-      continue;
-    if (is_digit(text[at])) break;
-    const size_t key_end = at - (at > 0 && text[at - 1] == '"');
-    if (!is_any<':', '='>(text[at]) || key_end < 2 || !reads(text, key_end - 2, "id")) continue;
+  for (; (at = next_cue(text, at)) < text.size() && !is_digit(text[at]); ++at) {
+    const size_t key_end = at - (text[at - 1] == '"');
+    if (key_end < 2 || !reads(text, key_end - 2, "id")) continue;
     size_t value = at + 1;
     while (value < text.size() && is_any<' ', '"'>(text[value])) ++value;
     if (value < text.size() && is_letter(text[value])) return value;

@@ -28,6 +28,7 @@ class Seen:
     words: list = field(default_factory=list)
     terms: set = field(default_factory=set)
     new: set = field(default_factory=set)
+    new_substance: set = field(default_factory=set)
     code: list = field(default_factory=list)
     is_code: bool = False
     move: str = "news"
@@ -68,7 +69,7 @@ def shows_progress(turn, past, overlaps):
     kept = len(turn.words) - sum(len(come) for _, come in edits)
     values = {word for come in swaps for word in come} - KNOWN
     if values and 4 * (len(edits) - len(swaps)) <= len(swaps) and 2 * kept >= len(turn.words):
-        return bool(turn.new - KNOWN) or not turn.passes_on
+        return bool(turn.new_substance) or not turn.passes_on
     older = set().union(*(p.terms for p in past[: past.index(nearest)]))
     inherited = (turn.terms & nearest.terms) - older
     small = 4 * kept >= 3 * max(len(turn.words), len(nearest.words))
@@ -84,7 +85,9 @@ def judge_message(turn, past, text, pieces, recurrence):
     turn.new = turn.terms.difference(*(p.terms for p in past))
     turn.code, turn.is_code = text_rules.fenced_code(text), text_rules.is_code(text)
     turn.identity = ("code", pieces) if turn.is_code else ("prose", turn.words)
-    substance, said = turn.terms - KNOWN, set(turn.words)
+    said = set(turn.words) if len(turn.words) <= 120 else set()
+    substance = turn.terms - said.intersection(KNOWN)
+    turn.new_substance = turn.new & substance
     turn.passes_on |= bool(said & PASSING)
     turn.asks = "?" in text[-48:]
     in_kind = past and past[-1].move == "courtesy"
@@ -117,9 +120,9 @@ def judge_message(turn, past, text, pieces, recurrence):
     turn.lap = ago(past, lambda p: p.speaker == turn.speaker)
     if not any(map(has_digit, turn.new)):
         business = turn.asks or (past and past[-1].asks)
-        if turn.passes_on and len(turn.new - KNOWN) <= 3 and turn.lap <= 4:
+        if turn.passes_on and len(turn.new_substance) <= 3 and turn.lap <= 4:
             turn.move = "handoff"
-        elif polite and len(turn.new - KNOWN) <= (0 if business else 2):
+        elif polite and len(turn.new_substance) <= (0 if business else 2):
             turn.move = "courtesy"
         elif not turn.new and best >= 0.5:
             turn.move = "rehash"
