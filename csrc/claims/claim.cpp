@@ -1,10 +1,9 @@
 #include "claims/claim.hpp"
 
-#include <algorithm>
-
 #include "claims/ascii.hpp"
-#include "claims/clauses.hpp"
+#include "claims/forms.hpp"
 #include "claims/markers.hpp"
+#include "claims/statements.hpp"
 
 namespace dissensus::claims {
 namespace {
@@ -19,127 +18,108 @@ Tokens within(Tokens tokens, std::string_view text) {
 
 // The text of the tokens, without the punctuation around it or the emphasis within.
 std::string shown(Tokens tokens) {
-  while (!tokens.empty() && tokens.front().among(".,;:!\"'\n-(")) tokens = tokens.subspan(1);
-  const bool bracketed =
-      std::ranges::any_of(tokens, [](auto& token) { return token.symbol == '('; });
-  while (!tokens.empty() && tokens.back().among(bracketed ? ".,;:!\"'\n(" : ".,;:!\"'\n()")) {
-    tokens = tokens.first(tokens.size() - 1);
-  }
+  while (at(tokens, 0).among(".,;:!\"'\n(")) tokens = tokens.subspan(1);
+  const std::string_view closers = has_symbol(tokens, "(") ? ".,;:!\"'\n(" : ".,;:!\"'\n)";
+  while (at(tokens, tokens.size() - 1).among(closers)) tokens = tokens.first(tokens.size() - 1);
   if (tokens.empty()) return {};
-  std::string text;
-  const std::string_view written = text_of(tokens.front(), tokens.back());
-  const bool emphasised = std::ranges::any_of(tokens, &Token::bold);
-  for (const char c : written) {
-    if (c != '*' || !emphasised) text += c;
-  }
+  std::string text(text_of(tokens.front(), tokens.back()));
+  if (std::ranges::any_of(tokens, &Token::bold)) std::erase(text, '*');
   return text;
 }
 
 // From the first word of the answer to its last, with the "near" of "near Paris".
 Tokens answer_tokens(const Claim& claim) {
-  const std::vector<Term>& terms = claim.focus.terms;
-  std::size_t begin = terms.front().begin, end = terms.back().end;
-  while (terms.front().relation && claim.clause[begin].key != terms.front().relation) --begin;
+  const Term& first = claim.focus.terms.front();
+  std::size_t begin = first.begin, end = claim.focus.terms.back().end;
+  while (first.landmark && claim.clause[begin].key != first.link) --begin;
   if (claim.focus.bare) {
-    if (!terms.front().relation)
-      begin = std::min(begin, claim.terms.front().denied ? begin : claim.terms.front().begin);
-    if (at(claim.clause, begin - 1).is(kArticle) && claim.clause[begin - 1].capital &&
-        claim.clause[begin].capital)
-      --begin;
-    for (const Term& term : claim.terms) {
-      if (!term.bracketed && !term.denied) end = std::max(end, term.end);
+    for (const Term& term : claim.focus.mentions) {
+      if (!term.bracketed && !term.denied) begin = std::min(begin, term.begin), end = std::max(end, term.end);
     }
+    const Token& article = at(claim.clause, begin - 1);
+    begin -= article.is(kArticle) && article.capital && claim.clause[begin].capital;
   }
   return claim.clause.subspan(begin, end - begin);
 }
 
-// Fills in everything but the passage, which holds the tokens.
-void read_tokens(Tokens tokens, const Question& question, std::string_view stated, Claim& claim) {
-  if (!stated.empty() && question.options.empty() && read_expression(stated, tokens, claim)) return;
-  const Clause clause = answering_clause(tokens, question, !stated.empty());
+// The claim in some tokens of a passage. `answer` is their text if they are just an answer.
+Claim read_tokens(Tokens tokens, const Passage& passage, const Question& question, std::string_view answer) {
+  Claim claim;
+  if (!answer.empty() && question.options.empty() && read_formula(answer, tokens, claim)) return claim;
+  const Clause clause = answering_clause(tokens, passage, question, !answer.empty());
   claim.clause = clause.tokens;
-  if (read_choice(tokens, question, claim) || claim.clause.empty() ||
-      read_yes_or_no(tokens, question, claim))
-    return;
-
-  claim.terms = find_terms(claim.clause, question);
-  claim.focus = find_focus(claim.clause, claim.terms, question, clause.is_result);
-  if (claim.focus.terms.empty()) {
-    claim.kind = Kind::statement;
-    claim.text = shown(claim.clause);
-  } else {
-    claim.kind = Kind::terms;
-    claim.text = shown(answer_tokens(claim));
+  if (claim.clause.empty() || read_choice(tokens, clause, question, claim) || read_yes_or_no(tokens, clause, question, claim)) {
+    return claim;
   }
+
+  claim.focus = find_focus(claim.clause, passage, question, clause.is_result);
+  const bool has_terms = !claim.focus.terms.empty();
+  if (has_terms && read_option(answer_tokens(claim), question, claim)) return claim;
+  claim.text = shown(has_terms ? answer_tokens(claim) : claim.clause);
   claim.key = statement_key(claim.clause);
-  if (claim.text.empty()) claim.kind = Kind::none;
+  claim.kind = claim.text.empty() ? Kind::none : has_terms ? Kind::terms : Kind::statement;
+  return claim;
 }
 
-// A reply that is one short line is an answer as it stands, and may be a formula.
-std::string_view as_answer(std::string_view spoken, Tokens tokens) {
+// A reply of one line and hardly any words is an answer as it stands, and may be a formula.
+bool is_only_an_answer(Tokens tokens) {
   const auto words = std::ranges::count_if(tokens, [](const Token& token) {
     return token.shape == Token::Shape::word && token.text.size() > 3 && token.text[0] != '\\';
   });
-  return words <= 1 && spoken.find('\n') == spoken.npos ? spoken : std::string_view();
+  return words <= 1 && !has_symbol(tokens.first(tokens.size() - !tokens.empty()), "\n.");
+}
+
+// Whether the second claim is just another answer of the first one's sort.
+bool replaces(const Claim& second, const Claim& first) {
+  if (second.kind != Kind::terms || first.kind != Kind::terms) {
+    return second.kind == first.kind && second.kind != Kind::statement;
+  }
+  return second.focus.bare && second.focus.mentions.size() <= 2 && second.focus.terms[0].type == first.focus.terms[0].type;
 }
 
 // "12. Wait, no, it's 15." A second thought counts if it names another answer outright, or if the
 // reply disowns the first.
-void revise(Tokens later, const Question& question, Claim& claim) {
-  const auto cue = std::find_if(later.rbegin(), later.rend(), [](const Token& token) {
-    return token.is(kRetraction) ||
-           (token.is(kRevision) &&
-            (token.opens || (&token)[-1].among(",-(") || (&token)[-1].is(kContrast)));
-  });
-  if (cue == later.rend()) return;
-  Tokens rest = later.last(static_cast<std::size_t>(cue - later.rbegin()));
-  while (!rest.empty() && (rest[0].among(".,:;!-\n") || (rest[0].is(kNo) && rest.size() > 2)))
-    rest = rest.subspan(1);
-  const bool disowned =
-      std::ranges::any_of(later, [](auto& token) { return token.is(kRetraction); });
-  const auto stated =
-      rest.empty() ? std::nullopt : stated_answer(text_of(rest.front(), rest.back()));
+void revise(Tokens later, const Passage& passage, const Question& question, Claim& claim) {
+  const auto turns_back = [&](std::size_t i) {
+    const bool after_pause = later[i].opens || at(later, i - 1).among(",-(") || at(later, i - 1).is(kContrast);
+    return later[i].is(kRetraction) || (later[i].is(kRevision) && after_pause);
+  };
+  std::size_t start = later.size();
+  while (start > 0 && !turns_back(start - 1)) --start;
+  if (start == 0) return;
+  Tokens rest = later.subspan(start);
+  while (at(rest, 0).among(".,:;!-\n") || (at(rest, 0).is(kNo) && rest.size() > 2)) rest = rest.subspan(1);
 
-  Claim second;
-  if (stated) rest = within(rest, stated->answer);
-  read_tokens(rest, question, stated ? stated->answer : std::string_view(), second);
-  const auto is_figure = [](const Claim& c) { return c.focus.terms[0].type == Term::Type::value; };
-  const bool outright =
-      second.kind == claim.kind && second.kind != Kind::statement &&
-      (second.kind != Kind::terms ||
-       (second.focus.bare && second.terms.size() <= 2 && is_figure(second) == is_figure(claim) &&
-        second.focus.terms[0].type == claim.focus.terms[0].type));
-  if (!stated && !disowned && !outright) return;
-  second.passage = std::move(claim.passage);
-  claim = std::move(second);
+  const auto stated = rest.empty() ? std::nullopt : stated_answer(text_of(rest.front(), rest.back()));
+  Claim second = stated ? read_tokens(within(rest, stated->answer), passage, question, stated->answer)
+                        : read_tokens(rest, passage, question, {});
+  if (stated || has(later, kRetraction) || replaces(second, claim)) claim = std::move(second);
 }
 
 }  // namespace
 
 Claim read_claim(std::string_view reply, const Question& question, bool is_answer) {
-  const std::string_view spoken = spoken_part(reply);
-  auto stated = stated_answer(spoken);
-  if (!stated && is_answer) stated = {spoken, spoken.substr(spoken.size())};
-  Claim claim;
-  if (stated ? stated->answer.empty() : spoken.empty()) return claim;
-
-  const std::string_view text =
-      stated ? std::string_view(stated->answer.data(), spoken.data() + spoken.size()) : spoken;
-  claim.passage = question.read(text);
-  if (const auto confidence = stated_confidence(text)) {
-    const Tokens words = within(claim.passage.tokens, confidence->text);
-    const auto first = claim.passage.tokens.begin() + (words.data() - claim.passage.tokens.data());
-    claim.passage.tokens.erase(first, first + std::ssize(words));
+  std::string_view text = spoken_part(reply), answer = is_answer ? text : std::string_view();
+  if (const auto stated = stated_answer(text)) {
+    if (stated->answer.empty()) return {};
+    answer = stated->answer, text = {answer.data(), text.data() + text.size()};
   }
-  const Tokens tokens = claim.passage.tokens;
-  Tokens first = stated ? within(tokens, stated->answer) : tokens;
-  read_tokens(first, question, stated ? stated->answer : as_answer(spoken, tokens), claim);
 
-  // Without a marker the clause may be the whole reply, second thoughts and all.
-  const auto stop = std::ranges::find_if(tokens, [](auto& token) { return token.among(".!?,\n"); });
-  const bool whole = claim.clause.empty() || claim.clause.size() == tokens.size();
-  const auto answered = whole ? stop : tokens.begin() + (claim.clause.data() - tokens.data()) + 1;
-  if (answered != tokens.end()) revise({answered, tokens.end()}, question, claim);
+  Passage passage = question.read(text);
+  if (const auto confidence = stated_confidence(text)) {
+    const Tokens words = within(passage.tokens, confidence->text);
+    const auto first = passage.tokens.begin() + (words.data() - passage.tokens.data());
+    passage.tokens.erase(first, first + std::ssize(words));
+  }
+  const Tokens tokens = passage.tokens;
+  if (answer.empty() && is_only_an_answer(tokens)) answer = text;
+  Claim claim = read_tokens(answer.empty() ? tokens : within(tokens, answer), passage, question, answer);
+
+  // The clause may be the whole reply, second thoughts and all.
+  const auto start = claim.clause.empty() ? tokens.begin() : tokens.begin() + (claim.clause.data() - tokens.data());
+  const auto pause = std::find_if(start, tokens.end(), [](auto& token) { return token.among(".!?,\n"); });
+  revise({pause, tokens.end()}, passage, question, claim);
+  claim.passage = std::move(passage);
   return claim;
 }
 

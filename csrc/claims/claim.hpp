@@ -3,16 +3,18 @@
 
 #include <string>
 
-#include "claims/terms.hpp"
+#include "claims/focus.hpp"
 
 namespace dissensus::claims {
 
 struct Claim {
-  enum class Kind : std::uint8_t { none, choice, yes_or_no, expression, terms, statement };
+  enum class Kind : std::uint8_t { none, choice, yes_or_no, formula, terms, statement };
 
   Claim() = default;
   Claim(Claim&&) = default;  // `clause` points into `passage`, which a copy would leave behind
   Claim& operator=(Claim&&) = default;
+
+  bool is_in_words() const { return kind == Kind::terms || kind == Kind::statement; }
 
   Kind kind = Kind::none;
   std::string text;  // as it is shown
@@ -21,19 +23,10 @@ struct Claim {
 
   Passage passage;
   Tokens clause;
-  std::vector<Term> terms;
   Focus focus;
 };
 
 // `is_answer` says that the text is only the answer, as a log's `answer` field is.
 Claim read_claim(std::string_view reply, const Question& question, bool is_answer);
-
-// The readers of claims that have a fixed form. Each returns whether `claim` is now settled.
-bool read_choice(Tokens reply, const Question& question, Claim& claim);
-bool read_yes_or_no(Tokens reply, const Question& question, Claim& claim);
-bool read_expression(std::string_view answer, Tokens tokens, Claim& claim);
-
-// The same for sentences that differ only in ways that cannot change their meaning.
-Key statement_key(Tokens sentence);
 
 }  // namespace dissensus::claims

@@ -1,201 +1,172 @@
 #include "claims/clauses.hpp"
 
-#include <algorithm>
+#include <ranges>
 
-#include "claims/terms.hpp"
+#include "claims/focus.hpp"
 
 namespace dissensus::claims {
 namespace {
 
-// An answer that comes first comes within this many clauses; one that comes last, likewise.
+// An answer that comes first comes within this many clauses.
 constexpr std::size_t kClausesTried = 6;
 
 struct Piece {
-  Tokens tokens, sentence;
-  bool contrasts = false;  // it follows "but"
+  Tokens tokens;
+  bool contrasts = false;  // it follows "but" in the same sentence
+  bool resumes = false;    // it follows "but" anywhere
   bool concludes = false;  // it follows "so"
-  bool refuses = false;
 };
-
-bool has(Tokens tokens, Roles roles) {
-  return std::ranges::any_of(tokens, [&](const Token& token) { return token.is(roles); });
-}
-
-bool has_symbol(Tokens tokens, char symbol) {
-  return std::ranges::find(tokens, symbol, &Token::symbol) != tokens.end();
-}
 
 bool says_something(Tokens tokens) {
   return std::ranges::any_of(tokens, [](const Token& token) {
-    return token.is_symbol() ? !token.symbol
-                             : !token.is(kCourtesy | kFiller | kConclusion | kContrast | kBlank);
+    return token.is_symbol() ? !token.symbol : !token.is(kCourtesy | kFiller | kConclusion | kContrast | kBlank);
   });
 }
 
-// "- milk" or "2. eggs" at the start of a line. Returns how many tokens the bullet takes.
-std::size_t bullet(Tokens tokens, std::size_t i) {
-  if (at(tokens, i).among("-*") && !at(tokens, i + 1).glued) return 1;
-  const bool numbered =
-      at(tokens, i).is_value() && tokens[i].text.size() <= 2 && at(tokens, i + 1).among(".)");
-  return numbered && !at(tokens, i + 2).is_symbol() && at(tokens, i + 2).capital ? 2 : 0;
-}
-
 // Adds the clauses of a sentence that its speaker asserts.
-void split_sentence(Tokens sentence, std::vector<Piece>& pieces, const Question& question) {
+void split_sentence(Tokens sentence, const Question& question, std::vector<Piece>& pieces) {
   Piece piece;
   std::size_t begin = 0;
   bool aside = false;  // "although ...", "because ...": it runs to the next comma
-  const auto close = [&](std::size_t end) {
-    piece.tokens = sentence.subspan(begin, end - begin), piece.sentence = sentence;
-    piece.refuses = has(piece.tokens, kRefusal);
+  bool repeats = false, adds = false;  // whether the clause so far has old words, and new ones
+  const auto close = [&](std::size_t end, bool opens_aside) {
+    piece.tokens = sentence.subspan(begin, end - begin);
     if (!aside && says_something(piece.tokens) && !has(piece.tokens, kHearsay)) {
       pieces.push_back(std::exchange(piece, {}));
     }
-    begin = end + 1;
+    begin = end + 1, aside = opens_aside, repeats = adds = false;
   };
   for (std::size_t i = 0; i < sentence.size(); ++i) {
     const Token& token = sentence[i];
-    const bool in_title = token.capital && !token.opens;
     const bool after_pause = i == begin || sentence[i - 1].among(",;");
-    const bool heading = token.symbol == ':' && i + 1 < sentence.size() &&
-                         !at(sentence, i - 1).is(kCopula) &&
-                         std::ranges::any_of(sentence.subspan(begin, i - begin), &Token::given);
-    if (heading) {
-      begin = i + 1;
+    if (token.is_content()) (token.given ? repeats : adds) = true;
+    if (token.symbol == ':' && repeats && i + 1 < sentence.size() && !sentence[i - 1].is(kCopula)) {
+      begin = i + 1, repeats = adds = false;  // a heading
     } else if (token.symbol == ';' || (aside && token.symbol == ',')) {
-      close(i), aside = false;
-    } else if (in_title) {
-      continue;
-    } else if (token.is(kContrast) || (token.is(kConclusion) && after_pause)) {
-      close(i), aside = false;
-      (token.is(kContrast) ? piece.contrasts : piece.concludes) = true;
-    } else if ((token.is(kConcession) && !token.given) ||
-               (token.is(kAside) && i > begin &&
-                (after_pause || (!token.given && !token.is(kFunction))) &&
-                question.asks != Asks::statement &&
-                (question.asks == Asks::nothing ||
-                 std::ranges::any_of(sentence.subspan(begin, i - begin), [&](auto& word) {
-                   return word.is_content() && !word.given;
-                 })))) {
-      close(i), aside = true;
+      close(i, false);
+    } else if (token.capital && !token.opens) {
+      continue;  // part of a title
+    } else if (token.is(kContrast)) {
+      close(i, false), piece.resumes = true, piece.contrasts = i > 0;
+    } else if (token.is(kConclusion) && after_pause) {
+      close(i, false), piece.concludes = true;
+    } else if (token.is(kConcession) && !token.given) {
+      close(i, true);
+    } else if (token.is(kAside) && adds && question.asks != Asks::statement && (after_pause || !token.is(kFunction))) {
+      close(i, true);
     }
   }
-  if (begin <= sentence.size()) close(sentence.size());
+  close(sentence.size(), false);
+}
+
+// How many tokens at `i` are the "-" or "2." that starts an item of a list.
+std::size_t bullet(Tokens tokens, std::size_t i) {
+  if (at(tokens, i).among("-*") && !at(tokens, i + 1).glued) return 1;
+  const bool numbered = at(tokens, i).is_value() && (tokens[i].text == "1" || (i > 0 && tokens[i].text.size() <= 2));
+  if (!numbered || !at(tokens, i + 1).among(".)") || at(tokens, i + 2).is_symbol()) return 0;
+  return i > 0 || std::ranges::search(tokens, std::array<std::string_view, 3>{"\n", "2", "."}, {}, &Token::text) ? 2 : 0;
+}
+
+bool ends_sentence(Tokens tokens, std::size_t i) {
+  const Token& next = at(tokens, i + 1);
+  if (at(tokens, i).symbol == '\n') return !bullet(tokens, i + 1) && at(tokens, i - 1).symbol != ':' && next.symbol != '\n';
+  return at(tokens, i).among(".!?") && (!next.glued || !next.is_content() || next.capital);
 }
 
 std::vector<Piece> split(Tokens tokens, const Question& question) {
   std::vector<Piece> pieces;
-  std::size_t begin = 0;
-  for (std::size_t i = 0; i <= tokens.size(); ++i) {
-    const Token& token = at(tokens, i);
-    if (i == begin || tokens[i - 1].symbol == '\n') {
-      if (const std::size_t size = bullet(tokens, i)) {
-        if (i == begin) begin += size;
-        i += size - 1;
-        continue;
-      }
-    }
-    const bool ends =
-        token.symbol == '\n'
-            ? !bullet(tokens, i + 1) && !at(tokens, i - 1).among(":")
-            : token.among(".!?") && (!at(tokens, i + 1).glued || !at(tokens, i + 1).is_content() ||
-                                     at(tokens, i + 1).capital);
-    if (i < tokens.size() && !ends) continue;
-    if (token.symbol != '?' || at(tokens, i + 1).among("\"'")) {
-      split_sentence(tokens.subspan(begin, i - begin), pieces, question);
-    }
+  for (std::size_t begin = 0, i = 0; i <= tokens.size(); ++i) {
+    const std::size_t size = i == 0 || tokens[i - 1].symbol == '\n' ? bullet(tokens, i) : 0;
+    if (i == begin) begin += size;
+    i += size;
+    if (i < tokens.size() && !ends_sentence(tokens, i)) continue;
+    const bool asks_back = at(tokens, i).symbol == '?' && !at(tokens, i + 1).among("\"'");
+    if (!asks_back) split_sentence(tokens.subspan(begin, i - begin), question, pieces);
     begin = i + 1;
   }
   return pieces;
 }
 
-bool has_value(const Piece& piece) { return std::ranges::any_of(piece.tokens, &Token::is_value); }
-
-// "Paris." or "18." before the reasons for it.
-bool stands_alone(const Piece& piece, const Question& question) {
-  const std::vector<Term> terms = find_terms(piece.tokens, question);
-  const Focus focus = find_focus(piece.tokens, terms, question, false);
-  return focus.bare && !focus.denied && !has_symbol(piece.tokens, '=') &&
-         std::ranges::any_of(focus.terms, [&](const Term& term) {
-           return question.asks == Asks::nothing || question.is_sum
-                      ? terms.size() == 1 && (term.type != Term::Type::words || term.end == 1)
-                      : could_answer(term, question.asks);
-         });
+// What follows a refusal is small talk, until a "but" takes the refusal back.
+bool drop_refusals(std::vector<Piece>& pieces) {
+  std::vector<Piece> kept;
+  bool refusing = false;
+  for (const Piece& piece : pieces) {
+    refusing = has(piece.tokens, kRefusal) || (refusing && !piece.resumes && !piece.concludes);
+    if (!refusing) kept.push_back(piece);
+  }
+  return std::exchange(pieces, kept).size() > kept.size();
 }
 
-// The first clause that offers what is asked for, and takes up the question about as much as any.
-const Piece* most_relevant(std::span<const Piece> pieces, const Question& question) {
-  const Piece* best = nullptr;
-  std::size_t best_overlap = 0;
-  int best_fit = 0;
-  for (const Piece& piece : pieces.first(std::min(pieces.size(), kClausesTried))) {
-    const std::vector<Term> terms = find_terms(piece.tokens, question);
-    const Focus focus = find_focus(piece.tokens, terms, question, false);
-    const bool offers = std::ranges::any_of(
-        focus.terms, [&](auto& term) { return could_answer(term, question.asks); });
-    const int fit = offers ? 2 : 1;
-    const auto overlap = static_cast<std::size_t>(std::ranges::count_if(
-        piece.tokens, [](auto& token) { return token.given && token.is_content(); }));
-    const bool closer = piece.contrasts && best && best->sentence.data() == piece.sentence.data()
-                            ? overlap >= best_overlap && overlap > 0
-                            : overlap > best_overlap + 1 || (overlap > 0 && best_overlap == 0);
-    if (fit > best_fit || (fit == best_fit && closer))
-      best = &piece, best_fit = fit, best_overlap = overlap;
+// "Error: ..." or "TimeoutError(...)"
+bool is_failure(Tokens tokens) {
+  const Token& first = at(tokens, 0);
+  const bool names_error = first.is(kBlank) || first.text.ends_with("Error") || first.text.ends_with("Exception");
+  return names_error && at(tokens, 1).among(":(");
+}
+
+std::ptrdiff_t figures(const Piece& piece) { return std::ranges::count_if(piece.tokens, &Token::is_value); }
+
+// "Paris." or "18." before the reasons for it.
+bool stands_alone(const Piece& piece, const Passage& passage, const Question& question) {
+  if (question.asks == Asks::yes_or_no || has_symbol(piece.tokens, "=")) return false;
+  const Focus focus = find_focus(piece.tokens, passage, question, false);
+  if (!focus.bare || focus.terms.empty()) return false;
+  const Term& term = focus.terms[0];
+  if (question.wants_term() && !question.is_sum) return term.score > kNoScore;
+  return focus.mentions.size() == 1 && term.type != Term::Type::words && !term.given;
+}
+
+// The clause whose answer is best placed and which takes up the question most. Earlier is better.
+const Piece& most_relevant(std::span<const Piece> pieces, const Passage& passage, const Question& question) {
+  const Piece* best = &pieces[0];
+  int best_merit = 2 * kNoScore;
+  for (std::size_t n = 0; n < std::min(pieces.size(), kClausesTried) && pieces.size() > 1; ++n) {
+    const Focus focus = find_focus(pieces[n].tokens, passage, question, false);
+    const auto repeated = static_cast<int>(std::ranges::count_if(pieces[n].tokens, [](auto& token) { return token.given && token.is_content(); }));
+    const int fit = focus.terms.empty() ? kNoScore : std::clamp(focus.score, -2, 5);
+    const int merit = fit + 2 * std::min(repeated, 3) - 2 * static_cast<int>(n) + 3 * pieces[n].contrasts +
+                      4 * has_key(pieces[n].tokens, question.noun);
+    if (merit > best_merit) best = &pieces[n], best_merit = merit;
   }
-  return best;
+  return *best;
 }
 
 }  // namespace
 
-Clause answering_clause(Tokens tokens, const Question& question, bool is_stated) {
+Clause answering_clause(Tokens tokens, const Passage& passage, const Question& question, bool is_stated) {
   std::vector<Piece> pieces = split(tokens, question);
-  if (!tokens.empty() && tokens[0].is(kBlank) && at(tokens, 1).among(":("))
-    return {};  // "Error: ..."
+  const bool refused = drop_refusals(pieces);
+  if (pieces.empty() || is_failure(tokens)) return {};
 
-  // What follows a refusal is small talk, until a "but" takes the refusal back.
-  bool refusing = false, answered = false;
-  std::erase_if(pieces, [&](const Piece& piece) {
-    refusing = piece.refuses || (refusing && !piece.contrasts && !piece.concludes);
-    answered |= piece.refuses;
-    return refusing;
-  });
-  if (pieces.empty()) return {};
-  const auto clause = [](const Piece& piece, bool is_result = false) {
-    return Clause{piece.tokens, piece.sentence, is_result};
-  };
-
-  const bool wants_value = question.asks == Asks::amount || question.asks == Asks::time;
-  const bool calculates = has_symbol(tokens, '=') || (question.is_sum && wants_value);
+  const bool unasked = question.asks == Asks::nothing;
+  const bool wants_figure = question.asks == Asks::amount || question.asks == Asks::time;
+  const Piece& first = pieces[0];
   if (is_stated) {
-    const bool one_figure = question.asks == Asks::nothing &&
-                            std::ranges::count_if(pieces[0].tokens, &Token::is_value) == 1;
-    return clause(pieces[0], (wants_value || has_symbol(pieces[0].tokens, '=') ||
-                              (one_figure && pieces[0].tokens[0].is_value())) &&
-                                 has_value(pieces[0]));
+    const bool equates = has_symbol(first.tokens, "=") && figures(first) > 0 && !has_symbol(first.tokens, ",");
+    return {first.tokens, false, equates};
   }
-  const auto last_few = std::span(pieces).last(std::min(pieces.size(), std::size_t{2}));
-  const auto conclusion =
-      std::ranges::find(last_few.rbegin(), last_few.rend(), true, &Piece::concludes);
-  if (pieces.size() > 1 && stands_alone(pieces[0], question)) return clause(pieces[0]);
-  if (calculates) {
-    const auto last = std::find_if(pieces.rbegin(), pieces.rend(), has_value);
-    const bool concluded_in_words = conclusion != last_few.rend() && !has_value(*conclusion);
-    if (last != pieces.rend() && !concluded_in_words &&
-        (wants_value || question.asks == Asks::nothing || question.asks == Asks::thing)) {
-      return clause(*last, true);
-    }
+  if (pieces.size() > 1 && stands_alone(first, passage, question)) return {first.tokens};
+
+  // A conclusion may be followed by one closing remark.
+  const Piece* conclusion = nullptr;
+  for (const Piece& piece : std::span(pieces).last(std::min<std::size_t>(pieces.size(), 2))) {
+    if (piece.concludes) conclusion = &piece;
   }
-  if (conclusion != last_few.rend() && (pieces.size() > 1 || question.asks != Asks::nothing)) {
-    return clause(*conclusion,
-                  question.asks == Asks::nothing &&
-                      std::ranges::count_if(conclusion->tokens, &Token::is_value) == 1 &&
-                      std::ranges::count_if(pieces, has_value) > 1);
+  const bool equates = has_symbol(tokens, "=") && (unasked || question.asks == Asks::thing);
+  const bool calculates = equates || (wants_figure && (question.is_sum || has_symbol(tokens, "=")));
+  const auto last_figure = std::ranges::find_if(pieces.rbegin(), pieces.rend(), figures);
+  if (calculates && last_figure != pieces.rend() && !(conclusion && !figures(*conclusion)) &&
+      (pieces.size() > 1 || wants_figure || !has_symbol(tokens, ","))) {
+    const Piece& result = conclusion && !has_symbol(last_figure->tokens, "=") ? *conclusion : *last_figure;
+    return {result.tokens, result.concludes, true};
   }
-  if (question.asks == Asks::nothing || question.asks == Asks::statement ||
-      question.asks == Asks::yes_or_no) {
-    return answered ? clause(pieces[0]) : Clause{tokens, tokens};
+  if (conclusion && (pieces.size() > 1 || !unasked)) {
+    const bool adds_up = unasked && figures(*conclusion) == 1 && std::ranges::count_if(pieces, figures) > 1;
+    return {conclusion->tokens, true, adds_up};
   }
-  return clause(*most_relevant(pieces, question));
+  if (!question.wants_term()) return {refused ? first.tokens : tokens};
+  return {most_relevant(pieces, passage, question).tokens};
 }
 
 }  // namespace dissensus::claims

@@ -7,11 +7,11 @@ namespace dissensus::claims {
 
 struct Clause {
   Tokens tokens;           // none if the reply gives no answer
-  Tokens sentence;         // the whole sentence that they are in
+  bool concludes = false;  // it follows "so"
   bool is_result = false;  // it ends a calculation
 };
 
-// `is_stated` says that the tokens follow a marker such as "the answer is".
-Clause answering_clause(Tokens tokens, const Question& question, bool is_stated);
+// `tokens` are part of `passage`. `is_stated` says that they follow a marker such as "Answer:".
+Clause answering_clause(Tokens tokens, const Passage& passage, const Question& question, bool is_stated);
 
 }  // namespace dissensus::claims

@@ -87,6 +87,12 @@ std::size_t numeric_date(Tokens tokens, std::size_t i, DateOrder order, Value& d
 
 std::size_t read_date(Tokens tokens, std::size_t i, DateOrder order, Value& value) {
   const Token& first = tokens[i];
+  if (first.is(kWeekday)) {
+    const std::size_t start = i + 1 + (at(tokens, i + 1).symbol == ',');
+    if (start >= tokens.size() || tokens[start].is(kWeekday)) return i;
+    const std::size_t end = read_date(tokens, start, order, value);
+    return end > start ? end : i;
+  }
   const bool digits = first.shape == Token::Shape::digits;
   if (!digits && !(first.entry && (first.entry->month || first.entry->number.valid()))) return i;
   std::size_t end = digits ? numeric_date(tokens, i, order, value) : i;

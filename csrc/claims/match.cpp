@@ -1,8 +1,6 @@
 #include "claims/match.hpp"
 
-#include <algorithm>
-
-#include "claims/values.hpp"
+#include "claims/statements.hpp"
 
 namespace dissensus::claims {
 namespace {
@@ -10,295 +8,128 @@ namespace {
 using Kind = Claim::Kind;
 using Type = Term::Type;
 
-constexpr std::size_t kLongestTerm = 16;
-
-// A few tokens, without a trip to the heap.
-class Words {
- public:
-  void add(const Token& token) {
-    if (size_ < kLongestTerm) words_[size_++] = &token;
-  }
-  std::span<const Token* const> all() const { return {words_, size_}; }
-
- private:
-  const Token* words_[kLongestTerm];
-  std::size_t size_ = 0;
-};
-
-using Span = std::span<const Token* const>;
-
-bool same_word(const Token& a, const Token& b) {
-  // "Williams" is not the plural of "William", nor "3.10" the same version as "3.1".
-  if (a.is_value() && a.key == b.key) return a.text == b.text || a.text.find('.') == a.text.npos;
-  if (a.key == b.key)
-    return !a.capital || !b.capital || a.opens || b.opens || a.spelling == b.spelling;
-  return (a.unfootnoted == b.key || b.unfootnoted == a.key);
-}
-
-bool same_words(Span a, Span b) {
-  return std::ranges::equal(a, b, [](auto* x, auto* y) { return same_word(*x, *y); });
-}
-
-// The words that tell a term from others: not "Sir", "Inc.", or the "River" that was asked for.
-Words core_of(const Claim& claim, const Term& term) {
-  Tokens tokens = claim.clause.subspan(term.begin, term.end - term.begin);
-  const auto is_asked_kind = [](const Token& token) {
-    return token.given && !token.is(kQualifier);
-  };
-  while (tokens.size() > 1 && !tokens[1].is_value() && !tokens[1].is(kGrammar) &&
-         (tokens[0].is(kTitle) || (is_asked_kind(tokens[0]) && !term.given))) {
-    tokens = tokens.subspan(1);
-  }
-  while (tokens.size() > 1 &&
-         (tokens.back().is(kSuffix) || (is_asked_kind(tokens.back()) && !term.given &&
-                                        tokens.size() > 1 + 0u * tokens[0].given))) {
-    tokens = tokens.first(tokens.size() - 1);
-  }
-  Words words;
-  for (const Token& token : tokens) {
-    if (token.is_content() || token.is(kNegator)) words.add(token);
-  }
-  return words;
-}
-
-Key key_of(Span words) {
-  Key key = 0;
-  for (const Token* word : words) key = join(key, word->key);
-  return key;
-}
-
-char initial(const Token& token) { return static_cast<char>(token.text[0] | 0x20); }
-
-// "NYU" and "New York University"
-bool abbreviates(Span letters, Span name) {
-  return letters.size() == 1 && letters[0]->upper && name.size() >= 3 &&
-         std::ranges::equal(letters[0]->text, name, [](char letter, auto* word) {
-           return (letter | 0x20) == initial(*word);
-         });
-}
-
-// Whether `longer` is `shorter` with more said about the same thing.
-Match match_words(Span longer, Span shorter, const Term& term, bool is_bare, Asks asks) {
-  if (same_words(longer, shorter) || abbreviates(shorter, longer) || abbreviates(longer, shorter))
-    return {};
-  const Reason mismatch =
-      term.type == Type::name && shorter[0]->capital ? Reason::name : Reason::wording;
-  if (longer.size() < shorter.size() || !same_word(*longer.back(), *shorter.back()))
-    return {mismatch};
-
-  // The words of `shorter` must all be there, in order; an initial stands for a name.
-  Words added;
-  std::size_t found = 0;
-  for (const Token* word : longer.first(longer.size() - 1)) {
-    const Token& wanted = *shorter[found];
-    const bool stands_for = (wanted.letter || word->letter) && wanted.capital &&
-                            initial(wanted) == initial(*word) && asks == Asks::person;
-    if (found + 1 < shorter.size() && (same_word(*word, wanted) || stands_for)) {
-      ++found;
-      if (!word->letter && wanted.letter) added.add(*word);
-    } else if (word->is(kQualifier) || word->is_value()) {
-      return {Reason::name};
-    } else {
-      added.add(*word);
-    }
-  }
-  if (found + 1 < shorter.size()) return {mismatch};
-  const bool adds_middle_name =
-      shorter.size() > 1 && same_word(*longer[0], *shorter[0]) && asks != Asks::place;
-  const bool allowed = term.type == Type::name ? asks == Asks::person || adds_middle_name
-                                               : !is_bare && asks != Asks::nothing;
-  if (!allowed) return {mismatch};
-  // "George W. Bush" and "George Walker Bush" add the same thing.
-  if (added.all().empty()) return {};
-  return {Reason::agrees, adds_middle_name && added.all().size() == 1
-                              ? static_cast<Key>(initial(*added.all()[0]))
-                              : added.all()[0]->key};
-}
-
-Match match_dates(const Value& path, const Value& claim, Asks asks) {
-  const bool vaguer = asks == Asks::time && path.year == claim.year && claim.year && !claim.day &&
-                      (!claim.month || (claim.month == path.month && !path.unordered));
-  const bool yearless = asks == Asks::time && !claim.year && claim.day && claim.day == path.day &&
-                        claim.month == path.month;
-  if (yearless) return {Reason::agrees, static_cast<Key>(path.year)};
-  return vaguer ? Match{Reason::agrees, static_cast<Key>(claim.month ? path.day : path.month)}
-                : Match{Reason::date};
-}
-
-// What a number counts: the "eggs a day" of "18 eggs a day".
-Words counted(const Claim& claim, const Term& term) {
-  Words words;
-  for (std::size_t i = term.end; i < term.end + 6; ++i) {
-    const Token& token = at(claim.clause, i);
-    if (token.is_content() && !token.is_value() && !token.is(kLight)) {
-      words.add(token);
-    } else if (!token.is(kArticle) && token.symbol != '/' &&
-               token.spelling != claims::key_of("per")) {
-      break;
-    }
-  }
-  return words;
-}
-
-Match match_values(const Claim& path, const Term& mention, const Claim& claim, const Term& term,
-                   Asks asks) {
-  const Token &a = path.clause[mention.begin], &b = claim.clause[term.begin];
-  const Value& said = path.passage.values[static_cast<std::size_t>(a.value)];
-  const Value& wanted = claim.passage.values[static_cast<std::size_t>(b.value)];
-  if (said.kind != Value::Kind::number || wanted.kind != Value::Kind::number) {
-    return a.key == b.key ? Match{} : match_dates(said, wanted, asks);
-  }
-  const Words nouns = counted(path, mention), others = counted(claim, term);
-  const bool same_figure =
-      said.amount == wanted.amount && said.upper == wanted.upper && said.bound == wanted.bound;
-  if (a.key != b.key) {
-    // "18" leaves the unit unsaid, and "$18" supplies it. "50%" is not "50", unless that was asked.
-    if (!same_figure) return {Reason::number};
-    const bool is_share = said.unit.dimension == claims::key_of("ratio") && asks == Asks::nothing;
-    if (wanted.unit.dimension || is_share ||
-        (!others.all().empty() && !others.all()[0]->given && nouns.all().empty()))
-      return {Reason::unit};
-    return {Reason::agrees, join(said.unit.dimension, said.unit.size.hash())};
-  }
-  const auto covers = [](Span all, Span some) {
-    return std::ranges::all_of(some, [&](auto* word) {
-      return std::ranges::find(all, word->key, &Token::key) != all.end();
-    });
-  };
-  if (!covers(nouns.all(), others.all()) && !covers(others.all(), nouns.all()))
-    return {Reason::unit};
-  const bool adds_noun = others.all().empty() && !nouns.all().empty() && !nouns.all()[0]->given &&
-                         !wanted.unit.dimension && path.focus.bare;
-  return {Reason::agrees, adds_noun ? nouns.all()[0]->key : 0};
-}
-
-Match match_term(const Claim& path, const Term& mention, const Claim& claim, const Term& term,
-                 Asks asks) {
-  if (mention.relation != term.relation) return {Reason::wording};
-  if (mention.type == Type::value || term.type == Type::value) {
-    return mention.type == term.type ? match_values(path, mention, claim, term, asks)
-                                     : Match{Reason::wording};
-  }
-  const Words said = core_of(path, mention), wanted = core_of(claim, term);
-  if (said.all().empty() || wanted.all().empty()) return {Reason::wording};
-  return match_words(said.all(), wanted.all(), mention, path.focus.bare, asks);
-}
-
 // Without a question, "The capital is Paris" and "She makes $18" still state a short answer.
-std::size_t sole_answer(const Claim& path, const Term& wanted) {
-  const std::span<const Term> terms = path.terms;
-  if (terms.empty() || path.focus.denied || std::ranges::any_of(path.clause, negates))
-    return terms.size();
-  if (wanted.type == Type::value) {
-    const auto first = std::ranges::find(terms, Type::value, &Term::type);
-    return std::ranges::count(terms, Type::value, &Term::type) == 1
-               ? static_cast<std::size_t>(first - terms.begin())
-               : terms.size();
+const Term* sole_answer(const Claim& path, Type wanted) {
+  const Terms terms = path.focus.mentions;
+  if (terms.empty() || has(path.clause, kNegator | kConcession | kHearsay)) return nullptr;
+  if (wanted == Type::value) {
+    const bool only_one = std::ranges::count(terms, Type::value, &Term::type) == 1;
+    return only_one ? &*std::ranges::find(terms, Type::value, &Term::type) : nullptr;
   }
-  const auto is_the = [](const Token& token) { return token.spelling == claims::key_of("the"); };
-  if (at(path.clause, terms[0].end).is(kCopula) && is_the(at(path.clause, terms[0].end + 1)) &&
-      terms[0].type == Type::name)
-    return 0;
-  const bool ends_with_it =
-      is_the(path.clause[0]) && at(path.clause, terms.back().begin - 1).is(kCopula);
-  return ends_with_it && terms.back().type == Type::name ? terms.size() - 1 : terms.size();
+  const auto is_the = [&](std::size_t i) { return at(path.clause, i).spelling == key_of("the"); };
+  const Term &first = terms.front(), &last = terms.back();
+  if (first.type == Type::name && at(path.clause, first.end).is(kCopula) && is_the(first.end + 1)) return &first;
+  return last.type == Type::name && is_the(0) && at(path.clause, last.begin - 1).is(kCopula) ? &last : nullptr;
+}
+
+bool is_focus(const Claim& path, const Term& mention) {
+  return std::ranges::find(path.focus.terms, mention.begin, &Term::begin) != path.focus.terms.end();
+}
+
+// Whether the path offers this mention as its answer, or might for all that the grammar shows.
+bool is_offered(const Claim& path, const Term& mention) {
+  if (is_focus(path, mention)) return true;
+  if (mention.given || mention.denied) return false;
+  const Term& first = path.focus.terms.front();
+  const std::size_t end = path.focus.terms.back().end;
+  // "amplitude modulation (AM)", "Sydney, Australia"
+  const bool restates = mention.begin == end + 1 && (mention.bracketed || path.focus.place);
+  const bool is_rival = mention.type == first.type && mention.type != Type::words;
+  return restates || (!mention.bracketed && mention.score > -kFirmScore && (is_rival ? path.focus.score < kFirmScore && mention.type == Type::name : !path.focus.bare)) ||
+         (path.focus.score == kNoScore);
+}
+
+bool is_direction(Key link) { return link == key_of("from") || link == key_of("to"); }
+
+// Whether the mentions that matched the claim's terms stand to each other as those terms do.
+Reason check_roles(Terms terms, std::span<const Term* const> matched) {
+  if (terms[0].link != matched[0]->link && is_direction(terms[0].link) && is_direction(matched[0]->link)) return Reason::roles;
+  for (std::size_t n = 1; n < terms.size(); ++n) {
+    if (terms[n].list == terms[n - 1].list) continue;
+    if (matched[n]->begin < matched[n - 1]->begin) return Reason::roles;
+    if (matched[n]->link != terms[n].link) return Reason::wording;
+  }
+  return Reason::agrees;
+}
+
+// Whether the path says more than the claim in a way that changes the answer.
+Reason check_leftovers(const Claim& path, const Claim& claim, std::span<const Term* const> matched, const Question& question) {
+  const auto is_matched = [&](const Term& term) { return std::ranges::find(matched, term.begin, &Term::begin) != matched.end(); };
+  // "Paris and Lyon" and "Paris or Lyon" do not say "Paris".
+  bool hedges = false;
+  for (const Term& other : path.focus.mentions) {
+    if (other.given || std::ranges::find(matched, other.list, &Term::list) == matched.end()) continue;
+    if (!is_matched(other)) return Reason::list;
+    hedges |= other.alternative;
+  }
+  if (hedges != std::ranges::any_of(claim.focus.terms, &Term::alternative)) return Reason::list;
+  if (!path.focus.bare || !is_focus(path, *matched[0])) return Reason::agrees;
+  for (const Term& term : path.focus.terms) {
+    const bool describes = question.wants_term() && term.type == Type::words && term.end == matched[0]->begin && matched[0]->type == Type::name && !path.clause[term.begin].is(kQualifier);
+    if (!is_matched(term) && !describes) return Reason::wording;
+  }
+  return Reason::agrees;
 }
 
 Match match_terms(const Claim& path, const Claim& claim, const Question& question) {
-  std::span<const Term> mentions = path.terms;
-  if (path.kind == Kind::statement) {
-    const std::size_t n = sole_answer(path, claim.focus.terms[0]);
-    if (n == mentions.size() || !claim.focus.bare || question.asks != Asks::nothing)
-      return {Reason::wording};
-    mentions = mentions.subspan(n, 1);
+  Terms mentions = path.focus.mentions;
+  const bool is_sentence = path.kind == Kind::statement;
+  if (is_sentence) {
+    const bool may_state_it = claim.focus.bare && question.asks == Asks::nothing;
+    const Term* sole = may_state_it ? sole_answer(path, claim.focus.terms[0].type) : nullptr;
+    if (!sole) return {Reason::wording};
+    mentions = {sole, 1};
   }
 
-  Match result;
+  Key refinement = 0;
   std::vector<const Term*> matched;
   for (const Term& term : claim.focus.terms) {
-    Match best{Reason::wording};
+    Match match{Reason::wording};
     for (const Term& mention : mentions) {
-      if (mention.begin >= path.focus.reach) break;
-      if (mention.given && !term.given && mention.type != Type::value) continue;
-      if (mention.type == Type::value && !path.focus.terms.empty() &&
-          path.focus.terms[0].type == Type::value && mention.begin < path.focus.terms[0].begin)
-        continue;
-      Match match = match_term(path, mention, claim, term, question.asks);
-      if (match.reason == Reason::agrees && mention.denied) match = {Reason::negation};
-      if (match.reason == Reason::agrees && std::ranges::find(matched, &mention) == matched.end()) {
-        best = match, matched.push_back(&mention);
-        break;
-      }
-      if (best.reason == Reason::wording && match.reason != Reason::agrees) best = match;
+      if (!(is_sentence || is_offered(path, mention)) || std::ranges::find(matched, &mention) != matched.end()) continue;
+      const Match tried = match_term(path, mention, claim, term, question.asks);
+      if (tried || match.reason == Reason::wording) match = tried;
+      if (!tried) continue;
+      matched.push_back(&mention);
+      break;
     }
-    if (best.reason != Reason::agrees) return best;
-    if (best.refinement) result.refinement = join(result.refinement, best.refinement);
+    if (!match) return match;
+    if (match.refinement) refinement = join(refinement, match.refinement);
   }
 
-  const auto is_matched = [&](std::size_t begin) {
-    return std::ranges::find(matched, begin, &Term::begin) != matched.end();
-  };
-  for (std::size_t n = 1; n < matched.size(); ++n) {
-    const bool listed = claim.focus.terms[n].list == claim.focus.terms[n - 1].list;
-    if (matched[n]->begin < matched[n - 1]->begin && !listed) return {Reason::roles};
-    if (claim.focus.terms[n].alternative && !std::ranges::any_of(matched, &Term::alternative))
-      return {Reason::list};
-  }
-  // "Paris and Lyon" and "Paris or Lyon" do not say "Paris".
-  for (const Term& other : path.terms) {
-    const bool listed = std::ranges::find(matched, other.list, &Term::list) != matched.end();
-    if (listed && !other.given &&
-        (!is_matched(other.begin) || (other.alternative && !claim.focus.hedged)))
-      return {Reason::list};
-  }
-  const bool names_its_own = path.kind == Kind::statement || is_matched(path.focus.terms[0].begin);
-  if (path.focus.bare) {
-    for (const Term& term : path.focus.terms) {
-      const bool describes = term.type == Type::words && matched[0]->type == Type::name &&
-                             question.asks != Asks::nothing && question.asks != Asks::statement &&
-                             !path.clause[term.begin].is(kQualifier);
-      if (!is_matched(term.begin) && !describes && !matched[0]->bracketed &&
-          !(path.focus.place && !names_its_own))
-        return {Reason::wording};
-    }
-  }
+  if (const Match roles{check_roles(claim.focus.terms, matched)}; !roles) return roles;
+  if (const Match leftovers{check_leftovers(path, claim, matched, question)}; !leftovers) return leftovers;
   if (path.focus.place) {
-    if (names_its_own && claim.focus.place && claim.focus.place != path.focus.place)
-      return {Reason::name};
-    if (!claim.focus.place)
-      result.refinement =
-          names_its_own ? path.focus.place : key_of(core_of(path, path.focus.terms[0]).all());
+    const bool is_region = !is_focus(path, *matched[0]);
+    if (!is_region && claim.focus.place && claim.focus.place != path.focus.place) return {Reason::name};
+    if (!claim.focus.place) refinement = is_region ? path.clause[path.focus.terms[0].end - 1].key : path.focus.place;
   }
-  return are_opposed(path.clause, claim.clause, question.vocabulary) ? Match{Reason::opposite}
-                                                                     : result;
+  if (are_opposed(path.clause, claim.clause, question.vocabulary)) return {Reason::opposite};
+  return {Reason::agrees, refinement};
 }
 
 }  // namespace
 
 Match supports(const Claim& path, const Claim& claim, const Question& question) {
   if (path.kind == Kind::none || claim.kind == Kind::none) return {Reason::no_claim};
-  const bool in_words = path.kind >= Kind::terms && claim.kind >= Kind::terms;
-  if (in_words) {
-    if (path.key == claim.key && path.key &&
-        (!path.focus.bare || !claim.focus.bare || path.text == claim.text))
-      return {};
-    if (path.focus.denied != claim.focus.denied) return {Reason::wording};
-    if (claim.kind == Kind::terms) return match_terms(path, claim, question);
-    return path.text == claim.text ? Match{} : Match{Reason::wording};
+  if (path.is_in_words() && claim.is_in_words()) {
+    // Short answers get the closer look of their terms: "William" and "Williams" share a key.
+    const bool both_short = path.kind == Kind::terms && claim.kind == Kind::terms && path.focus.bare && claim.focus.bare;
+    const bool same_text = path.text == claim.text;
+    if (path.key == claim.key && (same_text || (path.key && !both_short))) return {};
+    return claim.kind == Kind::terms ? match_terms(path, claim, question) : Match{Reason::wording};
   }
-  if (path.kind == Kind::expression || claim.kind == Kind::expression) {
-    return path.kind == claim.kind && path.key == claim.key ? Match{} : Match{Reason::expression};
+  if (path.kind == Kind::formula || claim.kind == Kind::formula) {
+    return path.kind == claim.kind && path.key == claim.key ? Match{} : Match{Reason::formula};
   }
-  if (path.kind != claim.kind) return {Reason::choice};
+  if (path.kind != claim.kind) return {Reason::kind};
   if (path.key != claim.key) return {path.kind == Kind::choice ? Reason::choice : Reason::negation};
   if (path.detail && claim.detail && path.detail != claim.detail) return {Reason::name};
   return {Reason::agrees, claim.detail ? 0 : path.detail};
 }
 
 Reason explain(Reason reason, const Claim& path, const Claim& claim, const Question& question) {
-  return reason == Reason::wording
-             ? why_statements_differ(path.clause, claim.clause, question.vocabulary)
-             : reason;
+  return reason == Reason::wording ? why_statements_differ(path.clause, claim.clause, question.vocabulary) : reason;
 }
 
 }  // namespace dissensus::claims

@@ -7,6 +7,8 @@
 namespace dissensus::claims {
 namespace {
 
+constexpr std::size_t kMostAskedWords = 64;
+
 constexpr std::pair<Roles, Asks> kQuestionWords[] = {
     {kAsksPerson, Asks::person}, {kAsksPlace, Asks::place},      {kAsksTime, Asks::time},
     {kAsksAmount, Asks::amount}, {kAsksReason, Asks::statement}, {kAsksThing, Asks::thing}};
@@ -53,8 +55,8 @@ Tokens asking_sentence(Tokens tokens) {
 Asks kind_of_thing(Tokens after) {
   if (at(after, 0).is(kAuxiliary)) {
     // "What should we do?" wants a sentence; "What does DNA stand for?" does not.
-    const bool wants_action = !at(after, 0).is(kSilent) || after.back().is(kAuxiliary);
-    return wants_action ? Asks::statement : Asks::thing;
+    const auto is_do = [](const Token& token) { return token.spelling == key_of("do"); };
+ return std::ranges::any_of(after.subspan(1), is_do) ? Asks::statement : Asks::thing;
   }
   Asks asks = Asks::thing;
   bool in_noun = false;
@@ -84,13 +86,10 @@ Asks what_is_asked(Tokens sentence) {
     if (word == sentence.size() || (!settled && !weaker)) word = i;
   }
   if (word == sentence.size()) {
-    const auto has = [&](Roles roles) {
-      return std::ranges::any_of(sentence, [&](auto& token) { return token.is(roles); });
-    };
-    if (has(kYes) && has(kNo)) return Asks::yes_or_no;
-    if (at(sentence, 0).is(kCopula | kAuxiliary)) return has(kOr) ? Asks::thing : Asks::yes_or_no;
+    if (has(sentence, kYes) && has(sentence, kNo)) return Asks::yes_or_no;
+    if (at(sentence, 0).is(kCopula | kAuxiliary)) return has(sentence, kOr) ? Asks::thing : Asks::yes_or_no;
     // "The capital of Peru" asks for a thing. In another language, nothing can be assumed.
-    return at(sentence, 0).is(kArticle) || has(kCopula | kPreposition) ? kind_of_thing(sentence)
+    return at(sentence, 0).is(kArticle) || has(sentence, kCopula | kPreposition) ? kind_of_thing(sentence)
                                                                        : Asks::statement;
   }
   for (const auto& [role, asks] : kQuestionWords) {
@@ -134,7 +133,10 @@ Question::Question(std::string_view text, const Vocabulary& known) : vocabulary(
   for (const Token& token : sentence) {
     negated |= token.is(kNegator) && &token != &sentence.back();
     if (token.is_content() && !token.is(kLight)) asked.push_back(token.key);
+    wants_owner |= token.spelling == key_of("whose") || (token.is(kPossessive) && &token == &at(sentence, 1));
   }
+  if (at(sentence, 0).is(kAsksThing) && !asked.empty()) noun = asked[0];
+  if (asked.size() > kMostAskedWords) asked.resize(kMostAskedWords);
 
   // In "Which is larger, Mars or Venus?" the alternatives are answers, not repeats.
   std::vector<Key> alternatives;
@@ -156,6 +158,15 @@ Question::Question(std::string_view text, const Vocabulary& known) : vocabulary(
 }
 
 bool Question::has(Key key) const { return std::ranges::binary_search(words, key); }
+
+bool Question::is_opposed_by(Tokens clause) const {
+  return std::ranges::any_of(clause, [&](const Token& token) {
+    const Entry* entry = token.given || token.capital ? nullptr : vocabulary.find(token.key);
+    return entry && std::ranges::any_of(entry->opposites, [&](Key opposite) {
+      return std::ranges::find(asked, opposite) != asked.end() && !has_key(clause, opposite);
+    });
+  });
+}
 
 Passage Question::read(std::string_view reply) const {
   Passage passage = read_passage(reply, vocabulary, date_order);

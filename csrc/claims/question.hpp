@@ -20,6 +20,9 @@ struct Question {
   Question(std::string_view text, const Vocabulary& vocabulary);
 
   bool has(Key key) const;
+  bool wants_term() const { return asks >= Asks::person; }
+  // Whether the clause turns one of the question's words into its opposite.
+  bool is_opposed_by(Tokens clause) const;
 
   // The reply's tokens, with those that repeat the question marked.
   Passage read(std::string_view reply) const;
@@ -29,6 +32,8 @@ struct Question {
   DateOrder date_order = DateOrder::unknown;
   bool negated = false;    // "Which is not a mammal?"
   bool is_sum = false;     // it gives figures to work with, so replies end with their result
+  bool wants_owner = false;  // "Whose record?"
+  Key noun = 0;  // the "capital" of "What is the capital city?"
   std::vector<Key> words;  // sorted
   std::vector<Key> asked;  // the content words of the sentence that asks, in order
   std::vector<std::vector<Key>> options;  // of a multiple choice, A first

@@ -145,6 +145,7 @@ class Scanner {
         break;
       }
       const bool large = vocabulary_.capitals[c.code];
+      if (word_ == "can" && starts_with(text_.substr(end), "not") && !is_alpha(byte_at(text_, end + 3))) break;
       if (large && !capital && letters >= 2) break;  // a lost space: "inVienna"
       if (!letters++) capital = large;
       capitals += large;

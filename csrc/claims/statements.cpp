@@ -1,8 +1,9 @@
-// Whole sentences: a normal form to find the equal ones, and why the others differ.
+#include "claims/statements.hpp"
+
 #include <algorithm>
 #include <unordered_map>
 
-#include "claims/match.hpp"
+#include "claims/terms.hpp"
 
 namespace dissensus::claims {
 namespace {
@@ -150,9 +151,6 @@ Key statement_key(Tokens sentence) {
 }
 
 bool are_opposed(Tokens a, Tokens b, const Vocabulary& vocabulary) {
-  const auto in = [](Tokens tokens, Key key) {
-    return std::ranges::find(tokens, key, &Token::key) != tokens.end();
-  };
   std::vector<Key> seen;  // no longer than the table of opposites
   for (const Token& token : a) {
     const Entry* entry =
@@ -161,7 +159,7 @@ bool are_opposed(Tokens a, Tokens b, const Vocabulary& vocabulary) {
       continue;
     seen.push_back(token.key);
     for (const Key opposite : entry->opposites) {
-      if (in(b, opposite) && !in(a, opposite) && !in(b, token.key)) return true;
+      if (has_key(b, opposite) && !has_key(a, opposite) && !has_key(b, token.key)) return true;
     }
   }
   return false;

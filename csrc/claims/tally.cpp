@@ -85,7 +85,7 @@ std::vector<Indices> form_groups(const Comparisons& comparisons, Indices left) {
 }
 
 std::string in_full(const Claim& claim) {
-  return claim.clause.empty() || claim.kind == Kind::expression
+  return claim.clause.empty() || claim.kind == Kind::formula
              ? claim.text
              : std::string(text_of(claim.clause.front(), claim.clause.back()));
 }
@@ -134,7 +134,7 @@ Tally tally(const Panel& panel, const Vocabulary& vocabulary, bool lists_wording
       if (a == b) break;
       if (comparisons.are_related(a, b)) continue;
       const Reason reason = comparisons.of(a, b).reason;
-      if (reason == Reason::expression) {
+      if (reason == Reason::formula) {
         result.doubts.push_back({{a, b}, true, claims[a].text, claims[b].text});
       } else if (lists_wording && reason == Reason::wording &&
                  comparisons.of(b, a).reason == reason &&

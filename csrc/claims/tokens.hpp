@@ -1,6 +1,7 @@
 // Text as a row of words, symbols and values, with the markup gone.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -21,6 +22,13 @@ struct Value {
   int year = 0, month = 0, day = 0;  // 0 where not given; a number such as 1901 has a year too
   bool unordered = false;            // 03/04/2020: month and day may be the other way round
 };
+
+// Whether it says when, not how long or how many.
+inline bool is_moment(const Value& value) {
+  return value.kind != Value::Kind::number || value.year || value.unit.dimension == key_of("century") ||
+         value.unit.dimension == key_of("decade") || value.unit.dimension == key_of("bc") || value.unit.dimension == key_of("ad") ||
+         (value.upper.valid() && value.amount.integer() >= 1000);
+}
 
 struct Token {
   enum class Shape : std::uint8_t { word, digits, symbol, value };
@@ -62,6 +70,18 @@ inline const Token& at(Tokens tokens, std::size_t index) {
   return index < tokens.size() ? tokens[index] : kNothing;
 }
 
+inline bool has(Tokens tokens, Roles any) {
+  return std::ranges::any_of(tokens, [&](const Token& token) { return token.is(any); });
+}
+
+inline bool has_symbol(Tokens tokens, std::string_view symbols) {
+  return std::ranges::any_of(tokens, [&](const Token& token) { return token.among(symbols); });
+}
+
+inline bool has_key(Tokens tokens, Key key) {
+  return std::ranges::find(tokens, key, &Token::key) != tokens.end();
+}
+
 inline std::string_view text_of(const Token& first, const Token& last) {
   return {first.text.data(), last.text.data() + last.text.size()};
 }
@@ -70,6 +90,8 @@ inline std::string_view text_of(const Token& first, const Token& last) {
 enum class DateOrder : std::uint8_t { unknown, month_first, day_first };
 
 struct Passage {
+  const Value& value_of(const Token& token) const { return values[static_cast<std::size_t>(token.value)]; }
+
   std::vector<Token> tokens;
   std::vector<Value> values;
 };

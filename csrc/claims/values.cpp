@@ -9,6 +9,9 @@ namespace {
 
 using Shape = Token::Shape;
 
+// The tables ignore case, but these are not the MB, MW and mg that they list.
+constexpr std::string_view kOtherUnits[] = {"Kb", "Mb", "Gb", "Tb", "mW", "mHz", "Mg", "Mm", "Nm"};
+
 Exact number_word(const Token& token) { return token.entry ? token.entry->number : Exact(); }
 Unit unit_of(const Token& token) { return token.entry ? token.entry->unit : Unit(); }
 
@@ -32,6 +35,10 @@ class QuantityReader {
     if (!amount(value.amount, value.unit, may_sign)) return start;
     const bool plain = i_ == start + 1 && tokens_[start].text.size() == 4;
     if (plain && value.amount.integer() >= 1000) value.year = value.amount.integer();
+    const bool plural = next().is(kPossessive) || (i_ == start + 2 && tokens_[i_ - 1].letter == 's' && tokens_[i_ - 1].glued);
+    if (plural && tokens_[start].text.size() == 4 && value.amount.integer() % 10 == 0) {  // the 1960s
+      i_ += next().is(kPossessive), value.year = 0, value.unit = {key_of("decade"), 1};
+    }
     if (!range(value, between) && between) return start;
     return value.amount.valid() ? i_ : start;
   }
@@ -80,7 +87,8 @@ class QuantityReader {
     const bool other_use = (token.is(kGrammar) && !next(skipped + 1).is_symbol()) ||
                            (token.is(kCurrency) && next(skipped + 1).shape == Shape::digits);
     const bool variable = token.letter && token.glued && next(1).among("^+-*=(");
-    if (!unit_of(token).dimension || other_use || variable) return {};
+    const bool other_case = std::ranges::find(kOtherUnits, token.text) != std::end(kOtherUnits);
+    if (!unit_of(token).dimension || other_use || variable || other_case) return {};
     i_ += skipped + 1;
     if (skipped) accept('}');
     return unit_of(token);

@@ -68,7 +68,7 @@ class _Worker:
             raise ComparisonError(f"comparing {a!r} with {b!r} took more than {seconds:g} s")
         if not (reply := process.stdout.read(1)):
             raise ComparisonError(f"Math-Verify stopped while comparing {a!r} with {b!r}")
-        return reply == b"1"
+        return bool(reply == b"1")
 
     def stop(self) -> None:
         if self._process is not None:

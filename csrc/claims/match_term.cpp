@@ -1,0 +1,165 @@
+// Whether two names, phrases or values are the same thing.
+#include "claims/ascii.hpp"
+#include "claims/match.hpp"
+
+namespace dissensus::claims {
+namespace {
+
+using Type = Term::Type;
+using Words = std::span<const Token* const>;
+
+// A few tokens, without a trip to the heap. Past its size it says that it is `cut`.
+class FewWords {
+ public:
+  void add(const Token& token) {
+    cut = size_ == std::size(words_);
+    if (!cut) words_[size_++] = &token;
+  }
+  operator Words() const { return {words_, size_}; }
+  const Token* first() const { return size_ ? words_[0] : nullptr; }
+
+  bool cut = false;
+
+ private:
+  const Token* words_[16];
+  std::size_t size_ = 0;
+};
+
+bool same_word(const Token* a, const Token* b) {
+  if (a->key != b->key) return a->unfootnoted == b->key || b->unfootnoted == a->key;
+  // "3.10" is not version "3.1", nor is "Williams" the plural of "William".
+  if (a->is_value()) return a->text == b->text || a->text.find('.') == a->text.npos;
+  return !a->capital || !b->capital || a->spelling == b->spelling;
+}
+
+// The words that tell a term from others: not "Sir", "Inc.", or the "Lake" that was asked for.
+FewWords core_of(const Claim& claim, const Term& term) {
+  Tokens tokens = term.in(claim.clause);
+  const auto was_asked = [&](const Token& token) { return token.given && !term.given && !token.is(kQualifier); };
+  while (tokens.size() > 1 && (tokens[0].is(kTitle) || was_asked(tokens[0])) && !tokens[1].is_value() && !tokens[1].is(kGrammar)) {
+    tokens = tokens.subspan(1);
+  }
+  while (tokens.size() > 1 && (tokens.back().is(kSuffix) || was_asked(tokens.back()))) {
+    tokens = tokens.first(tokens.size() - 1);
+  }
+  FewWords words;
+  for (std::size_t i = 0; i < tokens.size() && !words.cut; ++i) {
+    if (tokens[i].is_content() || tokens[i].is(kNegator)) words.add(tokens[i]);
+  }
+  return words;
+}
+
+char initial(const Token* token) { return to_lower(token->text[0]); }
+
+// "NYU" and "New York University"
+bool abbreviates(Words letters, Words name) {
+  return letters.size() == 1 && letters[0]->upper && name.size() >= 3 &&
+         std::ranges::equal(letters[0]->text, name, {}, to_lower, initial);
+}
+
+// "W." or "Will" for "William"
+bool shortens(const Token* a, const Token* b) {
+  if (a->text.size() > b->text.size()) std::swap(a, b);
+  return a->capital && (a->letter ? initial(a) == initial(b) : a->text.size() >= 3 && b->text.size() >= a->text.size() + 3 && b->text.starts_with(a->text));
+}
+
+// Whether `longer` is `shorter` with more said about the same thing.
+Match match_words(Words longer, Words shorter, const Term& mention, bool is_bare, Asks asks) {
+  if (std::ranges::equal(longer, shorter, same_word) || abbreviates(shorter, longer) || abbreviates(longer, shorter)) return {};
+  const bool is_name = mention.type == Type::name;
+  const Match mismatch{is_name && shorter[0]->capital && (shorter.size() > 1 || !shorter[0]->opens || asks != Asks::nothing) ? Reason::name : Reason::wording};
+  if (longer.size() < shorter.size() || !same_word(longer.back(), shorter.back())) return mismatch;
+
+  // The words of `shorter` must all be there, in order.
+  const Token *added = nullptr, *spelled_out = nullptr;
+  std::size_t found = 0;
+  for (const Token* word : longer.first(longer.size() - 1)) {
+    const bool wanted = found + 1 < shorter.size();
+    if (wanted && same_word(word, shorter[found])) {
+      ++found;
+    } else if (wanted && asks == Asks::person && shortens(word, shorter[found])) {
+      if (shorter[found++]->text.size() < word->text.size()) spelled_out = word;
+    } else if (word->is(kQualifier) || word->is_value()) {
+      return {Reason::name};
+    } else if (!added) {
+      added = word;
+    }
+  }
+  if (found + 1 < shorter.size()) return mismatch;
+  if (!added) return {Reason::agrees, spelled_out ? spelled_out->key : 0};
+
+  const bool adds_middle_name = is_name && shorter.size() > 1 && added != longer[0];
+  if (adds_middle_name) {
+    // "George W. Bush" has his middle name already, and adds what "George Walker Bush" does.
+    const bool is_personal = shorter.size() == 2 && (asks == Asks::person || asks == Asks::nothing || added->letter);
+    return is_personal ? Match{Reason::agrees, static_cast<Key>(initial(added))} : mismatch;
+  }
+  const bool only_describes = is_name ? asks == Asks::person : !is_bare && asks != Asks::nothing;
+  return only_describes ? Match{Reason::agrees, added->key} : mismatch;
+}
+
+// Asked when, "1989" is stated by "9 November 1989".
+Match match_dates(const Value& said, const Value& wanted, Asks asks) {
+  if (asks != Asks::time) return {Reason::date};
+  if (wanted.year && wanted.year == said.year && !wanted.day) {
+    if (!wanted.month) return {Reason::agrees, static_cast<Key>(said.month)};
+    if (wanted.month == said.month && !said.unordered) return {Reason::agrees, static_cast<Key>(said.day)};
+  }
+  const bool same_day = wanted.day && wanted.day == said.day && wanted.month == said.month && !said.unordered;
+  return same_day && !wanted.year ? Match{Reason::agrees, static_cast<Key>(said.year)} : Match{Reason::date};
+}
+
+// What a number measures: the "eggs a day" of "18 eggs a day", or the "x" of "x = 5".
+FewWords measured(const Claim& claim, const Term& term) {
+  FewWords words;
+  const Token& variable = at(claim.clause, term.begin - 2);
+  if (at(claim.clause, term.begin - 1).symbol == '=' && variable.letter) words.add(variable);
+  for (std::size_t i = term.end; i < term.end + 6; ++i) {
+    const Token& token = at(claim.clause, i);
+    if (token.is_content() && !token.is_value() && !token.is(kLight)) {
+      words.add(token);
+    } else if (!token.is(kArticle) && token.symbol != '/' && token.spelling != key_of("per")) {
+      break;
+    }
+  }
+  return words;
+}
+
+bool covers(Words all, Words some) {
+  return std::ranges::all_of(some, [&](const Token* word) {
+    return std::ranges::any_of(all, [&](const Token* other) { return same_word(word, other); });
+  });
+}
+
+Match match_values(const Claim& path, const Term& mention, const Claim& claim, const Term& term, Asks asks) {
+  const Token &a = path.clause[mention.begin], &b = claim.clause[term.begin];
+  const Value &said = path.passage.value_of(a), &wanted = claim.passage.value_of(b);
+  const bool are_numbers = said.kind == Value::Kind::number && wanted.kind == Value::Kind::number;
+  if (a.key != b.key && !are_numbers) return match_dates(said, wanted, asks);
+  const FewWords nouns = measured(path, mention), others = measured(claim, term);
+  if (a.key != b.key) {
+    if (said.amount != wanted.amount || said.upper != wanted.upper || said.bound != wanted.bound) return {Reason::number};
+    // "18" leaves the unit unsaid, and "$18" supplies it. But "50%" is not "50" unless a question
+    // allows it, and "the 1960s" are never "1960".
+    const bool changes_it = said.unit.dimension == key_of("ratio") ? asks == Asks::nothing : wanted.year && is_moment(said);
+    const bool has_unit = wanted.unit.dimension || (others.first() && !others.first()->given && !nouns.first());
+    return has_unit || changes_it ? Match{Reason::unit} : Match{Reason::agrees, join(said.unit.dimension, said.unit.size.hash())};
+  }
+  if (!said.year && !covers(nouns, others) && !covers(others, nouns)) return {Reason::unit};
+  const bool adds_noun = path.focus.bare && !others.first() && nouns.first() && !nouns.first()->given;
+  return {Reason::agrees, adds_noun ? nouns.first()->key : 0};
+}
+
+}  // namespace
+
+Match match_term(const Claim& path, const Term& mention, const Claim& claim, const Term& term, Asks asks) {
+  if ((mention.landmark || term.landmark) && mention.link != term.link) return {Reason::wording};
+  if (mention.type == Type::value || term.type == Type::value) {
+    return mention.type == term.type ? match_values(path, mention, claim, term, asks) : Match{Reason::wording};
+  }
+  const FewWords said = core_of(path, mention), wanted = core_of(claim, term);
+  if (!said.first() || !wanted.first() || said.cut) return {Reason::wording};
+  return match_words(said, wanted, mention, path.focus.bare, asks);
+}
+
+}  // namespace dissensus::claims
