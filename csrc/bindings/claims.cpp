@@ -34,8 +34,8 @@ Panel view_panel(py::handle item, std::vector<py::object>& held) {
   return panel;
 }
 
-py::list tally_panels(const Vocabulary& vocabulary, const py::list& items, bool lists_wording,
-                      std::size_t threads) {
+py::list tally_panels(const Vocabulary& vocabulary, const py::list& items, bool judges_wording,
+                      bool judges_formulas, std::size_t threads) {
   std::vector<py::object> held;
   std::vector<Panel> panels;
   double bytes = 0;
@@ -48,7 +48,8 @@ py::list tally_panels(const Vocabulary& vocabulary, const py::list& items, bool 
   {
     py::gil_scoped_release released;
     parallel_for(panels.size(), bytes * kTallyNanosecondsPerByte, threads, [&](auto i, auto end) {
-      for (; i < end; ++i) tallies[i] = tally(panels[i], vocabulary, lists_wording);
+      for (; i < end; ++i)
+        tallies[i] = tally(panels[i], vocabulary, {judges_wording, judges_formulas});
     });
   }
 

@@ -51,12 +51,17 @@ Letters opening_letters(Tokens tokens, std::size_t& i, const Question& question,
   for (std::size_t k = 0; k < tokens.size(); ++k) {
     const Token &token = tokens[k], &next = at(tokens, k + 1);
     const bool listed = !question.options.empty();
-    const bool set_off = (next.is_symbol() && (listed || !next.among("=+-*/^(<>"))) ||
-                         (listed && token.dotted) ||
-                         (next.is(kAnd | kOr) && letter_of(at(tokens, k + 2), question)) ||
-                         (listed && token.capital && next.is(kAside | kCopula) &&
-                          (token.letter != 'i' || next.is(kAside)));
-    if (letter_of(token, question) && (set_off || marked_letter(tokens, k, question))) {
+    const bool set_off =
+        (!next.text.data() || next.among(listed ? ".,:;!)]}\n-(/$" : ".,:;!)]}\n$") ||
+         (next.among("\"'") && next.glued)) ||
+        (listed && token.dotted) ||
+        (next.is(kAnd | kOr) && letter_of(at(tokens, k + 2), question)) ||
+        (listed && token.capital && next.is(kAside | kCopula) &&
+         (token.letter != 'i' || next.is(kAside)));
+    const bool in_address =
+        next.symbol == '.' && at(tokens, k + 2).glued && at(tokens, k + 2).is_content();  // a.com
+    if (letter_of(token, question) && !in_address &&
+        (set_off || marked_letter(tokens, k, question))) {
       hedged |= letters && std::ranges::any_of(tokens.subspan(i, k - i), [](auto& t) {
                   return t.is(kOr) || t.symbol == '/';
                 });
@@ -75,7 +80,8 @@ Letters mentioned_letters(Tokens tokens, const Question& question) {
   bool denied = false;
   for (std::size_t i = 0; i <= tokens.size(); ++i) {
     const Token& token = at(tokens, i);
-    if (i == tokens.size() || token.among(".;\n") || token.is(kContrast) || (token.symbol == ',' && !at(tokens, i + 1).is(kAnd))) {
+    if (i == tokens.size() || token.among(".;\n") || token.is(kContrast) ||
+        (token.symbol == ',' && !at(tokens, i + 1).is(kAnd))) {
       letters |= std::exchange(in_sentence, 0), denied = false;
     } else if ((negates(token) && !question.negated) || token.is(kNo)) {
       denied = true;
@@ -93,7 +99,9 @@ Letters mentioned_letters(Tokens tokens, const Question& question) {
 Letters mentioned_options(Tokens tokens, const Question& question) {
   Letters letters = 0;
   const std::vector<Key> words = option_words(tokens);
-  if ((!question.negated && std::ranges::any_of(tokens, negates)) || has(tokens, kComparison | kBound)) return 0;
+  if ((!question.negated && std::ranges::any_of(tokens, negates)) ||
+      has(tokens, kComparison | kBound))
+    return 0;
   for (std::size_t i = 0; i < words.size(); ++i) {
     std::size_t longest = 0, chosen = 0;
     for (std::size_t n = 0; n < question.options.size(); ++n) {
@@ -126,7 +134,7 @@ int opening_polarity(Tokens tokens, const Question& question) {
   const bool set_off =
       next.is_symbol() || next.is(kAside | kPronoun) ||
       (word.is(kYes) && word.opens && question.asks == Asks::yes_or_no && !next.is(kAnd | kOr));
-  if (!word.is(kYes | kNo) || !set_off || (next.symbol == '/')) return 0;
+  if (!word.is(kYes | kNo) || !set_off || next.symbol == '/') return 0;
   return word.is(kYes) != flipped ? 1 : -1;
 }
 
@@ -163,7 +171,8 @@ bool read_choice(Tokens reply, const Clause& clause, const Question& question, C
   if (!letters) letters = opening_letters(reply, end, question, hedged);
   // "(A) is wrong" opens with a letter too.
   const std::size_t verb = end + at(source, end).is_symbol();
-  if (at(source, verb).is(kCopula) && at(source, verb + 1).is(kNo | kNegator) && !question.negated) letters = 0;
+  if (at(source, verb).is(kCopula) && at(source, verb + 1).is(kNo | kNegator) && !question.negated)
+    letters = 0;
   if (letters) {
     if (!hedged) choose(letters, claim);
     if (!listed) claim.detail = detail_of(source.subspan(end));
@@ -180,11 +189,14 @@ bool read_choice(Tokens reply, const Clause& clause, const Question& question, C
 
 bool read_yes_or_no(Tokens reply, const Clause& clause, const Question& question, Claim& claim) {
   const bool asked = question.asks == Asks::yes_or_no;
+  if (at(reply, 0).is(kYes | kNo) && at(reply, 1 + at(reply, 1).is_symbol()).is(kCondition))
+    return false;
   int polarity = opening_polarity(clause.tokens, question);
   if (!polarity && asked) polarity = restated_polarity(clause.tokens, question);
   if (!polarity && (asked || !clause.concludes)) polarity = opening_polarity(reply, question);
   // "Yes, it's Paris" answers "Which city?" with Paris.
-  if (!polarity || (question.wants_term() && std::ranges::count_if(reply, &Token::is_content) > 1)) return false;
+  if (!polarity || (question.wants_term() && std::ranges::count_if(reply, &Token::is_content) > 1))
+    return false;
   claim.kind = Kind::yes_or_no, claim.key = polarity > 0, claim.text = polarity > 0 ? "yes" : "no";
   if (!asked) claim.detail = detail_of(clause.tokens.subspan(1));
   return true;

@@ -34,7 +34,8 @@ Tokens answer_tokens(const Claim& claim) {
   while (first.landmark && claim.clause[begin].key != first.link) --begin;
   if (claim.focus.bare) {
     for (const Term& term : claim.focus.mentions) {
-      if (!term.bracketed && !term.denied) begin = std::min(begin, term.begin), end = std::max(end, term.end);
+      if (!term.bracketed && !term.denied)
+        begin = std::min(begin, term.begin), end = std::max(end, term.end);
     }
     const Token& article = at(claim.clause, begin - 1);
     begin -= article.is(kArticle) && article.capital && claim.clause[begin].capital;
@@ -42,13 +43,16 @@ Tokens answer_tokens(const Claim& claim) {
   return claim.clause.subspan(begin, end - begin);
 }
 
-// The claim in some tokens of a passage. `answer` is their text if they are just an answer.
-Claim read_tokens(Tokens tokens, const Passage& passage, const Question& question, std::string_view answer) {
+// The claim in some tokens of a passage. `answer` is their text if they may be a formula.
+Claim read_tokens(Tokens tokens, const Passage& passage, const Question& question,
+                  std::string_view answer, bool is_stated) {
   Claim claim;
-  if (!answer.empty() && question.options.empty() && read_formula(answer, tokens, claim)) return claim;
-  const Clause clause = answering_clause(tokens, passage, question, !answer.empty());
+  if (!answer.empty() && question.options.empty() && read_formula(answer, tokens, claim))
+    return claim;
+  const Clause clause = answering_clause(tokens, passage, question, is_stated);
   claim.clause = clause.tokens;
-  if (claim.clause.empty() || read_choice(tokens, clause, question, claim) || read_yes_or_no(tokens, clause, question, claim)) {
+  if (claim.clause.empty() || read_choice(tokens, clause, question, claim) ||
+      read_yes_or_no(tokens, clause, question, claim)) {
     return claim;
   }
 
@@ -61,12 +65,9 @@ Claim read_tokens(Tokens tokens, const Passage& passage, const Question& questio
   return claim;
 }
 
-// A reply of one line and hardly any words is an answer as it stands, and may be a formula.
-bool is_only_an_answer(Tokens tokens) {
-  const auto words = std::ranges::count_if(tokens, [](const Token& token) {
-    return token.shape == Token::Shape::word && token.text.size() > 3 && token.text[0] != '\\';
-  });
-  return words <= 1 && !has_symbol(tokens.first(tokens.size() - !tokens.empty()), "\n.");
+// A formula has no sentences or lines but its own.
+bool may_be_formula(Tokens reply) {
+  return !reply.empty() && !has_symbol(reply.first(reply.size() - 1), "\n.");
 }
 
 // Whether the second claim is just another answer of the first one's sort.
@@ -74,25 +75,31 @@ bool replaces(const Claim& second, const Claim& first) {
   if (second.kind != Kind::terms || first.kind != Kind::terms) {
     return second.kind == first.kind && second.kind != Kind::statement;
   }
-  return second.focus.bare && second.focus.mentions.size() <= 2 && second.focus.terms[0].type == first.focus.terms[0].type;
+  return second.focus.bare && second.focus.mentions.size() <= 2 &&
+         second.focus.terms[0].type == first.focus.terms[0].type;
 }
 
 // "12. Wait, no, it's 15." A second thought counts if it names another answer outright, or if the
 // reply disowns the first.
 void revise(Tokens later, const Passage& passage, const Question& question, Claim& claim) {
   const auto turns_back = [&](std::size_t i) {
-    const bool after_pause = later[i].opens || at(later, i - 1).among(",-(") || at(later, i - 1).is(kContrast);
-    return later[i].is(kRetraction) || (later[i].is(kRevision) && after_pause);
+    const bool after_pause =
+        later[i].opens || at(later, i - 1).among(",-(") || at(later, i - 1).is(kContrast);
+    return later[i].is(kRetraction) ||
+           (later[i].is(kRevision) && after_pause &&
+            (!later[i].is(kNo) || (at(later, i + 1).among(",") && later[i].opens)));
   };
   std::size_t start = later.size();
   while (start > 0 && !turns_back(start - 1)) --start;
   if (start == 0) return;
   Tokens rest = later.subspan(start);
-  while (at(rest, 0).among(".,:;!-\n") || (at(rest, 0).is(kNo) && rest.size() > 2)) rest = rest.subspan(1);
+  while (at(rest, 0).among(".,:;!-\n") || (at(rest, 0).is(kNo) && rest.size() > 2))
+    rest = rest.subspan(1);
 
-  const auto stated = rest.empty() ? std::nullopt : stated_answer(text_of(rest.front(), rest.back()));
-  Claim second = stated ? read_tokens(within(rest, stated->answer), passage, question, stated->answer)
-                        : read_tokens(rest, passage, question, {});
+  const auto stated =
+      rest.empty() ? std::nullopt : stated_answer(text_of(rest.front(), rest.back()));
+  Claim second = stated ? read_tokens(within(rest, *stated), passage, question, *stated, true)
+                        : read_tokens(rest, passage, question, {}, false);
   if (stated || has(later, kRetraction) || replaces(second, claim)) claim = std::move(second);
 }
 
@@ -101,8 +108,8 @@ void revise(Tokens later, const Passage& passage, const Question& question, Clai
 Claim read_claim(std::string_view reply, const Question& question, bool is_answer) {
   std::string_view text = spoken_part(reply), answer = is_answer ? text : std::string_view();
   if (const auto stated = stated_answer(text)) {
-    if (stated->answer.empty()) return {};
-    answer = stated->answer, text = {answer.data(), text.data() + text.size()};
+    if (stated->empty()) return {};
+    answer = *stated, text = {answer.data(), text.data() + text.size()};
   }
 
   Passage passage = question.read(text);
@@ -112,12 +119,16 @@ Claim read_claim(std::string_view reply, const Question& question, bool is_answe
     passage.tokens.erase(first, first + std::ssize(words));
   }
   const Tokens tokens = passage.tokens;
-  if (answer.empty() && is_only_an_answer(tokens)) answer = text;
-  Claim claim = read_tokens(answer.empty() ? tokens : within(tokens, answer), passage, question, answer);
+  const bool is_stated = !answer.empty();
+  if (!is_stated && may_be_formula(tokens)) answer = text;
+  Claim claim = read_tokens(is_stated ? within(tokens, answer) : tokens, passage, question, answer,
+                            is_stated);
 
   // The clause may be the whole reply, second thoughts and all.
-  const auto start = claim.clause.empty() ? tokens.begin() : tokens.begin() + (claim.clause.data() - tokens.data());
-  const auto pause = std::find_if(start, tokens.end(), [](auto& token) { return token.among(".!?,\n"); });
+  const auto start = claim.clause.empty() ? tokens.begin()
+                                          : tokens.begin() + (claim.clause.data() - tokens.data());
+  const auto pause =
+      std::find_if(start, tokens.end(), [](auto& token) { return token.among(".!?,\n"); });
   revise({pause, tokens.end()}, passage, question, claim);
   claim.passage = std::move(passage);
   return claim;

@@ -19,7 +19,8 @@ struct Piece {
 
 bool says_something(Tokens tokens) {
   return std::ranges::any_of(tokens, [](const Token& token) {
-    return token.is_symbol() ? !token.symbol : !token.is(kCourtesy | kFiller | kConclusion | kContrast | kBlank);
+    return token.is_symbol() ? !token.symbol
+                             : !token.is(kCourtesy | kFiller | kConclusion | kContrast | kBlank);
   });
 }
 
@@ -28,7 +29,8 @@ void split_sentence(Tokens sentence, const Question& question, std::vector<Piece
   Piece piece;
   std::size_t begin = 0;
   bool aside = false;  // "although ...", "because ...": it runs to the next comma
-  bool repeats = false, adds = false;  // whether the clause so far has old words, and new ones
+  bool repeats = false,
+       adds = false;  // whether the clause so far has old words, and a possible answer
   const auto close = [&](std::size_t end, bool opens_aside) {
     piece.tokens = sentence.subspan(begin, end - begin);
     if (!aside && says_something(piece.tokens) && !has(piece.tokens, kHearsay)) {
@@ -39,7 +41,10 @@ void split_sentence(Tokens sentence, const Question& question, std::vector<Piece
   for (std::size_t i = 0; i < sentence.size(); ++i) {
     const Token& token = sentence[i];
     const bool after_pause = i == begin || sentence[i - 1].among(",;");
-    if (token.is_content()) (token.given ? repeats : adds) = true;
+    repeats |= token.given && token.is_content();
+    adds |= !token.given &&
+            (question.asks == Asks::time || question.asks == Asks::amount ? token.is_value()
+                                                                          : token.is_content());
     if (token.symbol == ':' && repeats && i + 1 < sentence.size() && !sentence[i - 1].is(kCopula)) {
       begin = i + 1, repeats = adds = false;  // a heading
     } else if (token.symbol == ';' || (aside && token.symbol == ',')) {
@@ -52,7 +57,8 @@ void split_sentence(Tokens sentence, const Question& question, std::vector<Piece
       close(i, false), piece.concludes = true;
     } else if (token.is(kConcession) && !token.given) {
       close(i, true);
-    } else if (token.is(kAside) && adds && question.asks != Asks::statement && (after_pause || !token.is(kFunction))) {
+    } else if (token.is(kAside) && adds && question.asks != Asks::statement &&
+               (after_pause || !token.is(kFunction))) {
       close(i, true);
     }
   }
@@ -62,14 +68,19 @@ void split_sentence(Tokens sentence, const Question& question, std::vector<Piece
 // How many tokens at `i` are the "-" or "2." that starts an item of a list.
 std::size_t bullet(Tokens tokens, std::size_t i) {
   if (at(tokens, i).among("-*") && !at(tokens, i + 1).glued) return 1;
-  const bool numbered = at(tokens, i).is_value() && (tokens[i].text == "1" || (i > 0 && tokens[i].text.size() <= 2));
+  const bool numbered =
+      at(tokens, i).is_value() && (tokens[i].text == "1" || (i > 0 && tokens[i].text.size() <= 2));
   if (!numbered || !at(tokens, i + 1).among(".)") || at(tokens, i + 2).is_symbol()) return 0;
-  return i > 0 || std::ranges::search(tokens, std::array<std::string_view, 3>{"\n", "2", "."}, {}, &Token::text) ? 2 : 0;
+  return i > 0 || std::ranges::search(tokens, std::array<std::string_view, 3>{"\n", "2", "."}, {},
+                                      &Token::text)
+             ? 2
+             : 0;
 }
 
 bool ends_sentence(Tokens tokens, std::size_t i) {
   const Token& next = at(tokens, i + 1);
-  if (at(tokens, i).symbol == '\n') return !bullet(tokens, i + 1) && at(tokens, i - 1).symbol != ':' && next.symbol != '\n';
+  if (at(tokens, i).symbol == '\n')
+    return !bullet(tokens, i + 1) && at(tokens, i - 1).symbol != ':' && next.symbol != '\n';
   return at(tokens, i).among(".!?") && (!next.glued || !next.is_content() || next.capital);
 }
 
@@ -101,11 +112,14 @@ bool drop_refusals(std::vector<Piece>& pieces) {
 // "Error: ..." or "TimeoutError(...)"
 bool is_failure(Tokens tokens) {
   const Token& first = at(tokens, 0);
-  const bool names_error = first.is(kBlank) || first.text.ends_with("Error") || first.text.ends_with("Exception");
+  const bool names_error =
+      first.is(kBlank) || first.text.ends_with("Error") || first.text.ends_with("Exception");
   return names_error && at(tokens, 1).among(":(");
 }
 
-std::ptrdiff_t figures(const Piece& piece) { return std::ranges::count_if(piece.tokens, &Token::is_value); }
+std::ptrdiff_t figures(const Piece& piece) {
+  return std::ranges::count_if(piece.tokens, &Token::is_value);
+}
 
 // "Paris." or "18." before the reasons for it.
 bool stands_alone(const Piece& piece, const Passage& passage, const Question& question) {
@@ -118,15 +132,21 @@ bool stands_alone(const Piece& piece, const Passage& passage, const Question& qu
 }
 
 // The clause whose answer is best placed and which takes up the question most. Earlier is better.
-const Piece& most_relevant(std::span<const Piece> pieces, const Passage& passage, const Question& question) {
+const Piece& most_relevant(std::span<const Piece> pieces, const Passage& passage,
+                           const Question& question) {
   const Piece* best = &pieces[0];
   int best_merit = 2 * kNoScore;
   for (std::size_t n = 0; n < std::min(pieces.size(), kClausesTried) && pieces.size() > 1; ++n) {
     const Focus focus = find_focus(pieces[n].tokens, passage, question, false);
-    const auto repeated = static_cast<int>(std::ranges::count_if(pieces[n].tokens, [](auto& token) { return token.given && token.is_content(); }));
+    const auto repeated = static_cast<int>(std::ranges::count_if(
+        pieces[n].tokens, [](auto& token) { return token.given && token.is_content(); }));
     const int fit = focus.terms.empty() ? kNoScore : std::clamp(focus.score, -2, 5);
-    const int merit = fit + 2 * std::min(repeated, 3) - 2 * static_cast<int>(n) + 3 * pieces[n].contrasts +
-                      4 * has_key(pieces[n].tokens, question.noun);
+    // "The former capital" is not what was asked about.
+    const bool shifts = std::ranges::adjacent_find(pieces[n].tokens, [&](auto& word, auto& next) {
+                          return word.is(kQualifier) && !word.given && next.key == question.noun;
+                        }) != pieces[n].tokens.end();
+    const int merit = fit - 6 * shifts + 2 * std::min(repeated, 3) - 2 * static_cast<int>(n) +
+                      3 * pieces[n].contrasts + 4 * has_key(pieces[n].tokens, question.noun);
     if (merit > best_merit) best = &pieces[n], best_merit = merit;
   }
   return *best;
@@ -134,7 +154,8 @@ const Piece& most_relevant(std::span<const Piece> pieces, const Passage& passage
 
 }  // namespace
 
-Clause answering_clause(Tokens tokens, const Passage& passage, const Question& question, bool is_stated) {
+Clause answering_clause(Tokens tokens, const Passage& passage, const Question& question,
+                        bool is_stated) {
   std::vector<Piece> pieces = split(tokens, question);
   const bool refused = drop_refusals(pieces);
   if (pieces.empty() || is_failure(tokens)) return {};
@@ -143,8 +164,13 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
   const bool wants_figure = question.asks == Asks::amount || question.asks == Asks::time;
   const Piece& first = pieces[0];
   if (is_stated) {
-    const bool equates = has_symbol(first.tokens, "=") && figures(first) > 0 && !has_symbol(first.tokens, ",");
-    return {first.tokens, false, equates};
+    const bool equates =
+        has_symbol(first.tokens, "=") && figures(first) > 0 && !has_symbol(first.tokens, ",");
+    // "Paris, the capital of France"
+    const auto comma = std::ranges::find(first.tokens, ',', &Token::symbol);
+    const bool glossed = first.tokens.end() - comma > 2 && comma[1].is(kArticle) &&
+                         !comma[2].capital && comma != first.tokens.begin() && comma[-1].is_name();
+    return {glossed ? Tokens(first.tokens.begin(), comma) : first.tokens, false, equates};
   }
   if (pieces.size() > 1 && stands_alone(first, passage, question)) return {first.tokens};
 
@@ -155,14 +181,23 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
   }
   const bool equates = has_symbol(tokens, "=") && (unasked || question.asks == Asks::thing);
   const bool calculates = equates || (wants_figure && (question.is_sum || has_symbol(tokens, "=")));
+  // "He has 7. He began with 3 and bought 4." ends by retelling the question.
+  const auto retells = [&](const Piece& piece) {
+    return figures(piece) > 1 && !has_symbol(piece.tokens, "=") &&
+           std::ranges::all_of(piece.tokens,
+                               [](auto& token) { return token.given || !token.is_value(); });
+  };
+  if (calculates && pieces.size() > 1 && !conclusion && retells(pieces.back())) pieces.pop_back();
   const auto last_figure = std::ranges::find_if(pieces.rbegin(), pieces.rend(), figures);
   if (calculates && last_figure != pieces.rend() && !(conclusion && !figures(*conclusion)) &&
       (pieces.size() > 1 || wants_figure || !has_symbol(tokens, ","))) {
-    const Piece& result = conclusion && !has_symbol(last_figure->tokens, "=") ? *conclusion : *last_figure;
+    const Piece& result =
+        conclusion && !has_symbol(last_figure->tokens, "=") ? *conclusion : *last_figure;
     return {result.tokens, result.concludes, true};
   }
   if (conclusion && (pieces.size() > 1 || !unasked)) {
-    const bool adds_up = unasked && figures(*conclusion) == 1 && std::ranges::count_if(pieces, figures) > 1;
+    const bool adds_up =
+        unasked && figures(*conclusion) == 1 && std::ranges::count_if(pieces, figures) > 1;
     return {conclusion->tokens, true, adds_up};
   }
   if (!question.wants_term()) return {refused ? first.tokens : tokens};

@@ -12,6 +12,7 @@ struct Clause {
 };
 
 // `tokens` are part of `passage`. `is_stated` says that they follow a marker such as "Answer:".
-Clause answering_clause(Tokens tokens, const Passage& passage, const Question& question, bool is_stated);
+Clause answering_clause(Tokens tokens, const Passage& passage, const Question& question,
+                        bool is_stated);
 
 }  // namespace dissensus::claims

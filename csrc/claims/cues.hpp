@@ -10,6 +10,7 @@ inline constexpr int kFirmScore = 3;
 // The score of a term that cannot be the answer.
 inline constexpr int kNoScore = -100;
 
-void score_terms(Tokens clause, std::span<Term> terms, const Passage& passage, const Question& question);
+void score_terms(Tokens clause, std::span<Term> terms, const Passage& passage,
+                 const Question& question);
 
 }  // namespace dissensus::claims

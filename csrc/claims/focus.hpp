@@ -9,9 +9,9 @@ struct Focus {
   std::vector<Term> mentions;
   std::vector<Term> terms;  // together, the answer; none if it cannot be told from the rest
   int score = kNoScore;
-  Key place = 0;            // the "Texas" of "Paris, Texas"
-  bool bare = false;        // the clause is the answer and nothing else
-  bool denied = false;      // it says what the answer is not
+  Key place = 0;        // the "Texas" of "Paris, Texas"
+  bool bare = false;    // the clause is the answer and nothing else
+  bool denied = false;  // it says what the answer is not
 };
 
 // `is_result` says that the clause ends a calculation, so a figure is wanted whatever was asked.

@@ -110,7 +110,8 @@ Marker answer_word(string_view text, std::size_t place) {
       text.substr(place - std::min<std::size_t>(place, 48), std::min<std::size_t>(place, 48));
   string_view after = text.substr(place + 6, 96);
   const auto here = [&] { return static_cast<std::size_t>(after.data() - text.data()); };
-  if (before.ends_with('<') && after.starts_with('>')) return {here() + 1, "</", true};
+  if (after.starts_with('>') && (before.ends_with('<') || before.ends_with("<final_")))
+    return {here() + 1, "</", true};
   const string_view last = take_last_word(before), second_last = take_last_word(before);
   const bool is_final = starts_with(last, "final");
   if (is_alpha(byte_at(text, place - 1)) && !is_final) return {};
@@ -132,12 +133,12 @@ Marker answer_word(string_view text, std::size_t place) {
   }
   do after = trim_left(after, kDecoration);
   while (take(after, kAsides));
-  if (after.starts_with(':') || (after.starts_with("= ") && is_digit(byte_at(after, 2))))
+  if (after.starts_with(':') || (is_final && after.starts_with("- ")) ||
+      (after.starts_with("= ") && is_digit(byte_at(after, 2))))
     return {here() + 1, "\n", true};
   if (take(after, kLinks)) return {here(), "\n", is_final};
-  const bool heading =
-      (is_final ? second_last : last).empty() &&
-      (before.ends_with('#') || text[place + 6 - 1 + (place + 6 < text.size())] == '*');
+  const bool heading = (is_final ? second_last : last).empty() &&
+                       (before.ends_with('#') || byte_at(text, place + 6) == '*');
   return heading && trim_left(after, "\r").starts_with('\n') ? Marker{here(), "\n", true}
                                                              : Marker{};
 }
@@ -153,8 +154,9 @@ Marker labelled_line(string_view text, string_view line, bool is_last) {
     const bool numeral = !rest.empty() && trim(rest, "0123456789.,-$/%\r ").empty();
     return is_last || numeral ? from(rest) : Marker{};
   }
-  if (line.starts_with("A:")) {
-    return text.find("\nB:") == npos ? from(line.substr(2)) : Marker{};  // or it lists options
+  if (const string_view rest = trim_left(line, "*"); rest.starts_with("A:")) {
+    const bool lists_options = text.find("\nB:") != npos || text.find("*B:") != npos;
+    return lists_options ? Marker{} : from(rest.substr(2));
   }
   line = trim_left(line, kLineDecoration);
   if (!take(line, kLineLabels)) return {};
@@ -230,7 +232,7 @@ string_view spoken_part(string_view reply) {
   return thinking ? string_view() : trim(reply.substr(start));
 }
 
-std::optional<StatedAnswer> stated_answer(string_view spoken) {
+std::optional<string_view> stated_answer(string_view spoken) {
   Marker best = last_labelled_line(spoken);
   const auto consider = [&](const Marker& marker) {
     if (marker.start == npos) return;
@@ -248,7 +250,7 @@ std::optional<StatedAnswer> stated_answer(string_view spoken) {
 
   const string_view rest = trim_left(spoken.substr(best.start), " \t\r\n:");
   std::size_t end = best.close == "}" ? closing_brace(rest) : rest.find(best.close);
-  if (best.close == "}" && end == npos) return StatedAnswer{};  // cut off
+  if (best.close == "}" && end == npos) return string_view();  // cut off
   // An answer that starts with markup alone, or as a list, runs on to the end of its paragraph.
   const string_view first_line = trim(rest.substr(0, end), " \r*_$\\[`");
   if (best.close == "\n" &&
@@ -258,7 +260,8 @@ std::optional<StatedAnswer> stated_answer(string_view spoken) {
                                      kLongestAnswer));
   }
   end = std::min(end, rest.size());
-  return StatedAnswer{rest.substr(0, end), rest.substr(end)};
+  // Outside LaTeX, "the answer is 42!" is glad, not a factorial.
+  return trim_right(rest.substr(0, end), best.close == "\n" ? " !" : " ");
 }
 
 std::optional<StatedConfidence> stated_confidence(string_view spoken) {

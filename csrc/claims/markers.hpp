@@ -10,13 +10,9 @@ namespace dissensus::claims {
 // The reply without its thinking. Empty if it never stopped thinking.
 std::string_view spoken_part(std::string_view reply);
 
-struct StatedAnswer {
-  std::string_view answer;
-  std::string_view afterwards;  // the rest of the reply, which may take the answer back
-};
-
 // The answer that the reply marks as its last word, as in "the answer is 18" or "\boxed{18}".
-std::optional<StatedAnswer> stated_answer(std::string_view spoken);
+// Empty if the reply stops at the marker.
+std::optional<std::string_view> stated_answer(std::string_view spoken);
 
 struct StatedConfidence {
   double value;           // from 0 to 1

@@ -19,7 +19,8 @@ struct Match {
 Match supports(const Claim& path, const Claim& claim, const Question& question);
 
 // Whether `mention`, of the path, is `term`, of the claim.
-Match match_term(const Claim& path, const Term& mention, const Claim& claim, const Term& term, Asks asks);
+Match match_term(const Claim& path, const Term& mention, const Claim& claim, const Term& term,
+                 Asks asks);
 
 // A closer look at a mismatch, which is too slow to take for every pair.
 Reason explain(Reason reason, const Claim& path, const Claim& claim, const Question& question);

@@ -8,6 +8,8 @@ namespace {
 using Type = Term::Type;
 using Words = std::span<const Token* const>;
 
+constexpr int kMostSpareWords = 4;
+
 // A few tokens, without a trip to the heap. Past its size it says that it is `cut`.
 class FewWords {
  public:
@@ -32,15 +34,19 @@ bool same_word(const Token* a, const Token* b) {
   return !a->capital || !b->capital || a->spelling == b->spelling;
 }
 
-// The words that tell a term from others: not "Sir", "Inc.", or the "Lake" that was asked for.
-FewWords core_of(const Claim& claim, const Term& term) {
+// The words that tell a term from others: not the "Lake" that was asked for, nor, if `untitled`,
+// a "Sir" or an "Inc.".
+FewWords core_of(const Claim& claim, const Term& term, bool untitled) {
   Tokens tokens = term.in(claim.clause);
-  const auto was_asked = [&](const Token& token) { return token.given && !term.given && !token.is(kQualifier); };
-  while (tokens.size() > 1 && (tokens[0].is(kTitle) || was_asked(tokens[0])) && !tokens[1].is_value() && !tokens[1].is(kGrammar)) {
-    tokens = tokens.subspan(1);
-  }
-  while (tokens.size() > 1 && (tokens.back().is(kSuffix) || was_asked(tokens.back()))) {
-    tokens = tokens.first(tokens.size() - 1);
+  const auto is_spare = [&](const Token& token, Roles title) {
+    return (token.given && !term.given && !token.is(kQualifier)) || (untitled && token.is(title));
+  };
+  for (int n = 0; n < kMostSpareWords && tokens.size() > 1; ++n) {
+    if (is_spare(tokens[0], kTitle) && !tokens[1].is_value() && !tokens[1].is(kGrammar)) {
+      tokens = tokens.subspan(1);
+    } else if (is_spare(tokens.back(), kSuffix)) {
+      tokens = tokens.first(tokens.size() - 1);
+    }
   }
   FewWords words;
   for (std::size_t i = 0; i < tokens.size() && !words.cut; ++i) {
@@ -60,14 +66,25 @@ bool abbreviates(Words letters, Words name) {
 // "W." or "Will" for "William"
 bool shortens(const Token* a, const Token* b) {
   if (a->text.size() > b->text.size()) std::swap(a, b);
-  return a->capital && (a->letter ? initial(a) == initial(b) : a->text.size() >= 3 && b->text.size() >= a->text.size() + 3 && b->text.starts_with(a->text));
+  return a->capital && (a->letter ? initial(a) == initial(b)
+                                  : a->text.size() >= 3 && b->text.size() >= a->text.size() + 3 &&
+                                        b->text.starts_with(a->text));
 }
 
 // Whether `longer` is `shorter` with more said about the same thing.
 Match match_words(Words longer, Words shorter, const Term& mention, bool is_bare, Asks asks) {
-  if (std::ranges::equal(longer, shorter, same_word) || abbreviates(shorter, longer) || abbreviates(longer, shorter)) return {};
+  if (std::ranges::equal(longer, shorter, same_word) || abbreviates(shorter, longer) ||
+      abbreviates(longer, shorter))
+    return {};
   const bool is_name = mention.type == Type::name;
-  const Match mismatch{is_name && shorter[0]->capital && (shorter.size() > 1 || !shorter[0]->opens || asks != Asks::nothing) ? Reason::name : Reason::wording};
+  const Match mismatch{is_name && shorter[0]->capital &&
+                               (shorter.size() > 1 || !shorter[0]->opens || asks != Asks::nothing)
+                           ? Reason::name
+                           : Reason::wording};
+  const bool is_first_name = asks == Asks::person && is_name && shorter.size() == 1 &&
+                             longer.size() == 2 && same_word(longer[0], shorter[0]) &&
+                             longer[1]->is_name() && !longer[1]->is(kQualifier);
+  if (is_first_name) return {Reason::agrees, longer[1]->key};
   if (longer.size() < shorter.size() || !same_word(longer.back(), shorter.back())) return mismatch;
 
   // The words of `shorter` must all be there, in order.
@@ -91,7 +108,8 @@ Match match_words(Words longer, Words shorter, const Term& mention, bool is_bare
   const bool adds_middle_name = is_name && shorter.size() > 1 && added != longer[0];
   if (adds_middle_name) {
     // "George W. Bush" has his middle name already, and adds what "George Walker Bush" does.
-    const bool is_personal = shorter.size() == 2 && (asks == Asks::person || asks == Asks::nothing || added->letter);
+    const bool is_personal =
+        shorter.size() == 2 && (asks == Asks::person || asks == Asks::nothing || added->letter);
     return is_personal ? Match{Reason::agrees, static_cast<Key>(initial(added))} : mismatch;
   }
   const bool only_describes = is_name ? asks == Asks::person : !is_bare && asks != Asks::nothing;
@@ -101,12 +119,17 @@ Match match_words(Words longer, Words shorter, const Term& mention, bool is_bare
 // Asked when, "1989" is stated by "9 November 1989".
 Match match_dates(const Value& said, const Value& wanted, Asks asks) {
   if (asks != Asks::time) return {Reason::date};
-  if (wanted.year && wanted.year == said.year && !wanted.day) {
+  const bool is_plain = wanted.kind == Value::Kind::number && !wanted.unit.dimension &&
+                        !wanted.upper.valid() && !wanted.bound;
+  if (said.year && said.year == (is_plain ? wanted.amount.integer() : wanted.year) && !wanted.day) {
     if (!wanted.month) return {Reason::agrees, static_cast<Key>(said.month)};
-    if (wanted.month == said.month && !said.unordered) return {Reason::agrees, static_cast<Key>(said.day)};
+    if (wanted.month == said.month && !said.unordered)
+      return {Reason::agrees, static_cast<Key>(said.day)};
   }
-  const bool same_day = wanted.day && wanted.day == said.day && wanted.month == said.month && !said.unordered;
-  return same_day && !wanted.year ? Match{Reason::agrees, static_cast<Key>(said.year)} : Match{Reason::date};
+  const bool same_day =
+      wanted.day && wanted.day == said.day && wanted.month == said.month && !said.unordered;
+  return same_day && !wanted.year ? Match{Reason::agrees, static_cast<Key>(said.year)}
+                                  : Match{Reason::date};
 }
 
 // What a number measures: the "eggs a day" of "18 eggs a day", or the "x" of "x = 5".
@@ -131,35 +154,49 @@ bool covers(Words all, Words some) {
   });
 }
 
-Match match_values(const Claim& path, const Term& mention, const Claim& claim, const Term& term, Asks asks) {
+Match match_values(const Claim& path, const Term& mention, const Claim& claim, const Term& term,
+                   Asks asks) {
   const Token &a = path.clause[mention.begin], &b = claim.clause[term.begin];
   const Value &said = path.passage.value_of(a), &wanted = claim.passage.value_of(b);
   const bool are_numbers = said.kind == Value::Kind::number && wanted.kind == Value::Kind::number;
   if (a.key != b.key && !are_numbers) return match_dates(said, wanted, asks);
   const FewWords nouns = measured(path, mention), others = measured(claim, term);
   if (a.key != b.key) {
-    if (said.amount != wanted.amount || said.upper != wanted.upper || said.bound != wanted.bound) return {Reason::number};
+    if (said.amount != wanted.amount || said.upper != wanted.upper || said.bound != wanted.bound)
+      return {Reason::number};
     // "18" leaves the unit unsaid, and "$18" supplies it. But "50%" is not "50" unless a question
     // allows it, and "the 1960s" are never "1960".
-    const bool changes_it = said.unit.dimension == key_of("ratio") ? asks == Asks::nothing : wanted.year && is_moment(said);
-    const bool has_unit = wanted.unit.dimension || (others.first() && !others.first()->given && !nouns.first());
-    return has_unit || changes_it ? Match{Reason::unit} : Match{Reason::agrees, join(said.unit.dimension, said.unit.size.hash())};
+    const bool changes_it = said.unit.dimension == key_of("ratio") ? asks == Asks::nothing
+                                                                   : wanted.year && is_moment(said);
+    const bool has_unit =
+        wanted.unit.dimension || (others.first() && !others.first()->given && !nouns.first());
+    return has_unit || changes_it
+               ? Match{Reason::unit}
+               : Match{Reason::agrees, join(said.unit.dimension, said.unit.size.hash())};
   }
-  if (!said.year && !covers(nouns, others) && !covers(others, nouns)) return {Reason::unit};
-  const bool adds_noun = path.focus.bare && !others.first() && nouns.first() && !nouns.first()->given;
+  if (!said.year && !covers(nouns, others) && !covers(others, nouns)) return {Reason::wording};
+  const bool adds_noun =
+      path.focus.bare && !others.first() && nouns.first() && !nouns.first()->given;
   return {Reason::agrees, adds_noun ? nouns.first()->key : 0};
 }
 
 }  // namespace
 
-Match match_term(const Claim& path, const Term& mention, const Claim& claim, const Term& term, Asks asks) {
+Match match_term(const Claim& path, const Term& mention, const Claim& claim, const Term& term,
+                 Asks asks) {
   if ((mention.landmark || term.landmark) && mention.link != term.link) return {Reason::wording};
   if (mention.type == Type::value || term.type == Type::value) {
-    return mention.type == term.type ? match_values(path, mention, claim, term, asks) : Match{Reason::wording};
+    return mention.type == term.type ? match_values(path, mention, claim, term, asks)
+                                     : Match{Reason::wording};
   }
-  const FewWords said = core_of(path, mention), wanted = core_of(claim, term);
-  if (!said.first() || !wanted.first() || said.cut) return {Reason::wording};
-  return match_words(said, wanted, mention, path.focus.bare, asks);
+  const FewWords wanted = core_of(claim, term, false);
+  Match match{Reason::wording};
+  for (const bool untitled : {true, false}) {
+    const FewWords said = core_of(path, mention, untitled);
+    if (!said.first() || !wanted.first() || said.cut) break;
+    if ((match = match_words(said, wanted, mention, path.focus.bare, asks))) break;
+  }
+  return match;
 }
 
 }  // namespace dissensus::claims

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "claims/ascii.hpp"
+#include "claims/values.hpp"
 
 namespace dissensus::claims {
 namespace {
@@ -56,7 +57,7 @@ Asks kind_of_thing(Tokens after) {
   if (at(after, 0).is(kAuxiliary)) {
     // "What should we do?" wants a sentence; "What does DNA stand for?" does not.
     const auto is_do = [](const Token& token) { return token.spelling == key_of("do"); };
- return std::ranges::any_of(after.subspan(1), is_do) ? Asks::statement : Asks::thing;
+    return std::ranges::any_of(after.subspan(1), is_do) ? Asks::statement : Asks::thing;
   }
   Asks asks = Asks::thing;
   bool in_noun = false;
@@ -78,25 +79,43 @@ Asks what_is_asked(Tokens sentence) {
   // A question word inside a sentence may only open a clause: "the man who", "when it rains".
   std::size_t word = sentence.size();
   for (std::size_t i = 0; i < sentence.size(); ++i) {
-    if (!sentence[i].is(kAsks) || (sentence[i].is(kNaming) && i > 0)) continue;
-    const bool settled =
-        word <= 1 && !(sentence[word].is(kAsksTime) && at(sentence, i - 1).among(","));
-    const bool weaker = word < i && sentence[word].is(kAsksThing | kAsksAmount) &&
-                        !sentence[i].is(kAsksThing | kAsksAmount);
-    if (word == sentence.size() || (!settled && !weaker)) word = i;
+    if (!sentence[i].is(kAsks) || (!sentence[i].is(kFunction) && i > 1)) continue;
+    const Token& earlier = at(sentence, word);
+    const bool leads = word <= 1 && !(earlier.is(kAsksTime) && at(sentence, i - 1).among(","));
+    const bool outranks =
+        earlier.is(kAsksThing | kAsksAmount) && !sentence[i].is(kAsksThing | kAsksAmount);
+    if (word == sentence.size() || (!leads && !outranks)) word = i;
   }
   if (word == sentence.size()) {
     if (has(sentence, kYes) && has(sentence, kNo)) return Asks::yes_or_no;
-    if (at(sentence, 0).is(kCopula | kAuxiliary)) return has(sentence, kOr) ? Asks::thing : Asks::yes_or_no;
+    if (at(sentence, 0).is(kCopula | kAuxiliary))
+      return has(sentence, kOr) ? Asks::thing : Asks::yes_or_no;
     // "The capital of Peru" asks for a thing. In another language, nothing can be assumed.
-    return at(sentence, 0).is(kArticle) || has(sentence, kCopula | kPreposition) ? kind_of_thing(sentence)
-                                                                       : Asks::statement;
+    return at(sentence, 0).is(kArticle) || has(sentence, kCopula | kPreposition)
+               ? kind_of_thing(sentence)
+               : Asks::statement;
   }
+  if (sentence.back().spelling == key_of("known")) return Asks::thing;  // "How is he better known?"
   for (const auto& [role, asks] : kQuestionWords) {
     if (!sentence[word].is(role)) continue;
     return asks == Asks::thing ? kind_of_thing(sentence.subspan(word + 1)) : asks;
   }
   return Asks::statement;
+}
+
+// Pasted text loses the superscript of its footnotes, which turns 1907¹ into 19071.
+void drop_footnote(Token& token, Passage& passage) {
+  Value& value = passage.values[static_cast<std::size_t>(token.value)];
+  const bool fits = (token.text.size() == 5 || token.text.size() == 6) &&
+                    std::ranges::all_of(token.text, is_digit);
+  if (!fits ||
+      at(passage.tokens, static_cast<std::size_t>(&token - passage.tokens.data()) + 1).symbol !=
+          '.' ||
+      token.text.back() == '0' || token.text >= "21")
+    return;
+  token.text = token.text.substr(0, 4);
+  value.amount = Exact::parse(token.text), value.year = value.amount.integer(),
+  token.key = key_of(value);
 }
 
 }  // namespace
@@ -133,9 +152,13 @@ Question::Question(std::string_view text, const Vocabulary& known) : vocabulary(
   for (const Token& token : sentence) {
     negated |= token.is(kNegator) && &token != &sentence.back();
     if (token.is_content() && !token.is(kLight)) asked.push_back(token.key);
-    wants_owner |= token.spelling == key_of("whose") || (token.is(kPossessive) && &token == &at(sentence, 1));
+    wants_owner |=
+        token.spelling == key_of("whose") || (token.is(kPossessive) && &token == &at(sentence, 1));
   }
   if (at(sentence, 0).is(kAsksThing) && !asked.empty()) noun = asked[0];
+  wants_example = has(sentence.first(std::min<std::size_t>(sentence.size(), 5)), kExample);
+  wants_both = asks == Asks::time && at(sentence, sentence.size() - 2).is(kAnd) &&
+               sentence.back().is(kVerb | kParticiple);
   if (asked.size() > kMostAskedWords) asked.resize(kMostAskedWords);
 
   // In "Which is larger, Mars or Venus?" the alternatives are answers, not repeats.
@@ -157,20 +180,23 @@ Question::Question(std::string_view text, const Vocabulary& known) : vocabulary(
   std::ranges::sort(words);
 }
 
-bool Question::has(Key key) const { return std::ranges::binary_search(words, key); }
+bool Question::mentions(Key key) const { return std::ranges::binary_search(words, key); }
 
 bool Question::is_opposed_by(Tokens clause) const {
   return std::ranges::any_of(clause, [&](const Token& token) {
     const Entry* entry = token.given || token.capital ? nullptr : vocabulary.find(token.key);
     return entry && std::ranges::any_of(entry->opposites, [&](Key opposite) {
-      return std::ranges::find(asked, opposite) != asked.end() && !has_key(clause, opposite);
-    });
+             return std::ranges::find(asked, opposite) != asked.end() && !has_key(clause, opposite);
+           });
   });
 }
 
 Passage Question::read(std::string_view reply) const {
   Passage passage = read_passage(reply, vocabulary, date_order);
-  for (Token& token : passage.tokens) token.given = !token.is_symbol() && has(token.key);
+  for (Token& token : passage.tokens) {
+    if (asks == Asks::time && token.is_value()) drop_footnote(token, passage);
+    token.given = !token.is_symbol() && mentions(token.key);
+  }
   return passage;
 }
 

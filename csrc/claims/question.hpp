@@ -19,7 +19,7 @@ enum class Asks : std::uint8_t {
 struct Question {
   Question(std::string_view text, const Vocabulary& vocabulary);
 
-  bool has(Key key) const;
+  bool mentions(Key key) const;
   bool wants_term() const { return asks >= Asks::person; }
   // Whether the clause turns one of the question's words into its opposite.
   bool is_opposed_by(Tokens clause) const;
@@ -30,12 +30,14 @@ struct Question {
   const Vocabulary& vocabulary;
   Asks asks = Asks::nothing;
   DateOrder date_order = DateOrder::unknown;
-  bool negated = false;    // "Which is not a mammal?"
-  bool is_sum = false;     // it gives figures to work with, so replies end with their result
-  bool wants_owner = false;  // "Whose record?"
-  Key noun = 0;  // the "capital" of "What is the capital city?"
-  std::vector<Key> words;  // sorted
-  std::vector<Key> asked;  // the content words of the sentence that asks, in order
+  bool negated = false;        // "Which is not a mammal?"
+  bool is_sum = false;         // it gives figures to work with, so replies end with their result
+  bool wants_owner = false;    // "Whose record?"
+  bool wants_example = false;  // "Name some metals."
+  bool wants_both = false;     // "When did it start and end?"
+  Key noun = 0;                // the "capital" of "What is the capital city?"
+  std::vector<Key> words;      // sorted
+  std::vector<Key> asked;      // the content words of the sentence that asks, in order
   std::vector<std::vector<Key>> options;  // of a multiple choice, A first
 };
 

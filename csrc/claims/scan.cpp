@@ -113,7 +113,7 @@ class Scanner {
     run();
     for (bool grouped = end - here_ <= 3; grouped;) {
       grouped = false;
-      for (const std::string_view mark : {",", "{,}", ",\\!", "\\,", "\u202f", "\u2009"}) {
+      for (const std::string_view mark : {",", " ", "{,}", ",\\!", "\\,", "\u202f", "\u2009"}) {
         const std::size_t n = mark.size();
         if (text_.substr(end).starts_with(mark) && digit(n) && digit(n + 1) && digit(n + 2) &&
             !digit(n + 3)) {
@@ -136,8 +136,10 @@ class Scanner {
     bool capital = false;
     if (peek() == '\\') word_ += text_[end++];
     for (Character c = read(end);; c = read(end += c.size)) {
-      if (c.code == '\'' && letters == 1 && capital && is_upper(byte_at(text_, end + c.size))) {
-        continue;  // O'Brien
+      if (c.code == '\'' && letters == 1 && is_upper(byte_at(text_, end + c.size)) &&
+          is_lower(byte_at(text_, end + c.size + 1))) {
+        capital = true;
+        continue;  // O'Brien, d'Artagnan
       }
       if (!is_letter(c.code) && !(is_digit(byte_at(text_, end)) && word_[0] != '\\')) break;
       if (c.code >= vocabulary_.folded.size()) {
@@ -145,7 +147,9 @@ class Scanner {
         break;
       }
       const bool large = vocabulary_.capitals[c.code];
-      if (word_ == "can" && starts_with(text_.substr(end), "not") && !is_alpha(byte_at(text_, end + 3))) break;
+      if (word_ == "can" && starts_with(text_.substr(end), "not") &&
+          !is_alpha(byte_at(text_, end + 3)))
+        break;
       if (large && !capital && letters >= 2) break;  // a lost space: "inVienna"
       if (!letters++) capital = large;
       capitals += large;

@@ -1,7 +1,8 @@
 #include "claims/statements.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <ranges>
+#include <set>
 
 #include "claims/terms.hpp"
 
@@ -9,6 +10,8 @@ namespace dissensus::claims {
 namespace {
 
 using Words = std::vector<const Token*>;
+
+constexpr int kMostFillers = 8;  // of one place, so that the search stays linear
 
 bool carries_meaning(const Token& token) {
   if (token.is_symbol()) return !token.among(".,;:!?\"'`()[]{}\n-$") && !token.is(kAnd);
@@ -89,6 +92,7 @@ std::vector<Key> sorted_keys(Tokens tokens, bool (*wanted)(const Token&)) {
   return keys;
 }
 
+bool is_proper(const Token& token) { return token.is_name() && !token.opens; }
 bool is_word(const Token& token) { return !token.is_symbol(); }
 
 // Whether each side has a wanted token that the other lacks altogether.
@@ -97,32 +101,45 @@ bool each_has_its_own(Tokens a, Tokens b, bool (*wanted)(const Token&)) {
          !std::ranges::includes(sorted_keys(a, is_word), sorted_keys(b, wanted));
 }
 
-// Whether two words have changed places around a third, as in "A beat B" and "B beat A".
+// Whether words of both sentences have taken each other's places, as in "A beat B" and "B beat A".
+// A word's place is the word beside it. One name in another's place is enough.
 bool swaps_roles(Tokens a, Tokens b) {
-  // Where each word of one side stands in the other, if both have it just once.
-  struct Places {
-    int count[2] = {};
-    std::size_t index[2] = {};
+  // Each place that one sentence fills with a word which the other does not put there.
+  using Place = std::pair<Key, const Token*>;
+  const auto places_in = [](Tokens tokens) {
+    std::vector<Place> places;
+    const Token* last = nullptr;
+    for (const Token& token : tokens) {
+      if (token.is_symbol() || token.is(kArticle | kCopula | kPossessive)) continue;
+      if (last && !last->is(kAnd) && token.is_content()) places.emplace_back(last->key, &token);
+      if (last && !token.is(kAnd) && last->is_content()) places.emplace_back(~token.key, last);
+      last = &token;
+    }
+    return places;
   };
-  std::unordered_map<Key, Places> places;
-  Words words[2];
-  for (const int side : {0, 1}) {
-    for (const Token& token : side ? b : a) {
-      if (token.is_symbol() || token.is(kArticle)) continue;
-      Places& place = places[token.key];
-      ++place.count[side], place.index[side] = words[side].size();
-      words[side].push_back(&token);
+  const auto by_key = [](const Place& place) { return std::pair(place.first, place.second->key); };
+  std::vector<Place> in_a = places_in(a), in_b = places_in(b), lost, gained;
+  std::ranges::sort(in_a, {}, by_key), std::ranges::sort(in_b, {}, by_key);
+  std::ranges::set_difference(in_a, in_b, std::back_inserter(lost), {}, by_key, by_key);
+  std::ranges::set_difference(in_b, in_a, std::back_inserter(gained), {}, by_key, by_key);
+
+  const std::vector<Key> words_a = sorted_keys(a, is_word), words_b = sorted_keys(b, is_word);
+  std::set<std::pair<Key, Key>> replacements;
+  bool swapped = false;
+  for (const auto& [place, old] : lost) {
+    const auto fillers = std::ranges::equal_range(gained, place, {}, &Place::first);
+    for (const auto& [_, next] : fillers | std::views::take(kMostFillers)) {
+      if (!std::ranges::binary_search(words_b, old->key) ||
+          !std::ranges::binary_search(words_a, next->key))
+        continue;
+      if (is_proper(*old) || is_proper(*next) || old->is_value() || next->is_value()) return true;
+      swapped |= replacements.contains({next->key, old->key});
+      replacements.emplace(old->key, next->key);
     }
   }
-  std::vector<std::size_t> order;
-  for (const Token* word : words[0]) {
-    const Places& place = places[word->key];
-    if (word->is_content() && place.count[0] == 1 && place.count[1] == 1)
-      order.push_back(place.index[1]);
-  }
-  const auto shared =
-      std::ranges::count_if(places, [](auto& p) { return p.second.count[0] && p.second.count[1]; });
-  return !std::ranges::is_sorted(order) && static_cast<std::size_t>(shared) == places.size();
+  // "A in front of B" may be "B behind A".
+  const auto spatial = [](const Token& token) { return token.is(kSpatial); };
+  return swapped && sorted_keys(a, spatial) == sorted_keys(b, spatial) && !has(a, kMutual);
 }
 
 }  // namespace
@@ -170,10 +187,10 @@ Reason why_statements_differ(Tokens a, Tokens b, const Vocabulary& vocabulary) {
     return Reason::negation;
   if (each_has_its_own(a, b, [](const Token& token) { return token.is_value(); }))
     return Reason::number;
-  if (each_has_its_own(a, b, [](const Token& token) { return token.is_name() && !token.opens; }))
-    return Reason::name;
+  if (each_has_its_own(a, b, is_proper)) return Reason::name;
   if (swaps_roles(a, b)) return Reason::roles;
-  return are_opposed(a, b, vocabulary) ? Reason::opposite : Reason::wording;
+  return are_opposed(a, b, vocabulary) && !(has(a, kSpatial) && has(b, kSpatial)) ? Reason::opposite
+                                                                                  : Reason::wording;
 }
 
 }  // namespace dissensus::claims

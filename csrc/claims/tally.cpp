@@ -84,6 +84,11 @@ std::vector<Indices> form_groups(const Comparisons& comparisons, Indices left) {
   return groups;
 }
 
+bool may_be_maths(const Claim& claim) {
+  return claim.kind == Kind::formula || claim.text.size() == 1 ||
+         (claim.kind == Kind::terms && claim.focus.terms[0].type == Term::Type::value);
+}
+
 std::string in_full(const Claim& claim) {
   return claim.clause.empty() || claim.kind == Kind::formula
              ? claim.text
@@ -92,7 +97,7 @@ std::string in_full(const Claim& claim) {
 
 }  // namespace
 
-Tally tally(const Panel& panel, const Vocabulary& vocabulary, bool lists_wording) {
+Tally tally(const Panel& panel, const Vocabulary& vocabulary, Judges judges) {
   const Question question(panel.question, vocabulary);
   Tally result;
   std::vector<Claim> claims;
@@ -118,15 +123,19 @@ Tally tally(const Panel& panel, const Vocabulary& vocabulary, bool lists_wording
   const Comparisons comparisons(claims, question, panel.merges);
   result.groups = form_groups(comparisons, claimants);
 
-  const Indices& leading = result.groups[0];
-  const std::size_t leader = leading[0];
+  const std::size_t leader = result.groups[0][0];
+  std::vector<bool> leads(claims.size());
+  for (const std::size_t path : result.groups[0]) leads[path] = true;
   for (const std::size_t n : claimants) {
     Reason& reason = result.readings[n].reason;
     reason = explain(comparisons.of(n, leader).reason, claims[n], claims[leader], question);
-    if (reason == Reason::agrees && std::ranges::find(leading, n) == leading.end())
-      reason = Reason::ambiguous;
-    result.contested |= !comparisons.are_related(n, leader) &&
-                        comparisons.supporters(n, claimants).size() >= panel.quorum;
+    if (reason == Reason::agrees && !leads[n]) reason = Reason::ambiguous;
+    // A claim whose supporters are mostly the leader's is the same answer in other words.
+    const Indices rivals =
+        reason == Reason::agrees ? Indices() : comparisons.supporters(n, claimants);
+    const auto apart =
+        std::ranges::count_if(rivals, [&](std::size_t path) { return !leads[path]; });
+    result.contested |= rivals.size() >= panel.quorum && 2 * apart >= std::ssize(rivals);
   }
 
   for (const std::size_t a : claimants) {
@@ -134,9 +143,10 @@ Tally tally(const Panel& panel, const Vocabulary& vocabulary, bool lists_wording
       if (a == b) break;
       if (comparisons.are_related(a, b)) continue;
       const Reason reason = comparisons.of(a, b).reason;
-      if (reason == Reason::formula) {
+      if (judges.formulas && reason == Reason::formula && may_be_maths(claims[a]) &&
+          may_be_maths(claims[b])) {
         result.doubts.push_back({{a, b}, true, claims[a].text, claims[b].text});
-      } else if (lists_wording && reason == Reason::wording &&
+      } else if (judges.wording && reason == Reason::wording &&
                  comparisons.of(b, a).reason == reason &&
                  explain(reason, claims[a], claims[b], question) == reason) {
         result.doubts.push_back({{a, b}, false, in_full(claims[a]), in_full(claims[b])});

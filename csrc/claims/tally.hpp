@@ -41,7 +41,11 @@ struct Tally {
   std::vector<Doubt> doubts;
 };
 
-// Doubts about formulas are always listed, those about wording only if `lists_wording`.
-Tally tally(const Panel& panel, const Vocabulary& vocabulary, bool lists_wording);
+// The doubts that are worth listing, because there is a judge to take them to.
+struct Judges {
+  bool wording, formulas;
+};
+
+Tally tally(const Panel& panel, const Vocabulary& vocabulary, Judges judges);
 
 }  // namespace dissensus::claims

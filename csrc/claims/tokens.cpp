@@ -61,7 +61,9 @@ bool is_name_after_all(const Token& token, const Token& before, const Token& aft
   }
   if (token.upper) return token.text.size() <= 3 && !before.upper && !after.upper;
   if (token.letter == 'i') return before.is_name() && !before.opens;
-  if (token.letter) return !token.opens || token.dotted || after.is_symbol();
+  if (token.letter)
+    return !token.opens || token.dotted ||
+           (after.is_symbol() && (after.glued || !after.among("\"'")));
   return token.is(kAuxiliary) && (!token.opens || after.is_name() || after.is_symbol());
 }
 

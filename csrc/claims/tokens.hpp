@@ -25,8 +25,9 @@ struct Value {
 
 // Whether it says when, not how long or how many.
 inline bool is_moment(const Value& value) {
-  return value.kind != Value::Kind::number || value.year || value.unit.dimension == key_of("century") ||
-         value.unit.dimension == key_of("decade") || value.unit.dimension == key_of("bc") || value.unit.dimension == key_of("ad") ||
+  return value.kind != Value::Kind::number || value.year ||
+         value.unit.dimension == key_of("century") || value.unit.dimension == key_of("decade") ||
+         value.unit.dimension == key_of("bc") || value.unit.dimension == key_of("ad") ||
          (value.upper.valid() && value.amount.integer() >= 1000);
 }
 
@@ -90,7 +91,9 @@ inline std::string_view text_of(const Token& first, const Token& last) {
 enum class DateOrder : std::uint8_t { unknown, month_first, day_first };
 
 struct Passage {
-  const Value& value_of(const Token& token) const { return values[static_cast<std::size_t>(token.value)]; }
+  const Value& value_of(const Token& token) const {
+    return values[static_cast<std::size_t>(token.value)];
+  }
 
   std::vector<Token> tokens;
   std::vector<Value> values;

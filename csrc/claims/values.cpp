@@ -35,8 +35,10 @@ class QuantityReader {
     if (!amount(value.amount, value.unit, may_sign)) return start;
     const bool plain = i_ == start + 1 && tokens_[start].text.size() == 4;
     if (plain && value.amount.integer() >= 1000) value.year = value.amount.integer();
-    const bool plural = next().is(kPossessive) || (i_ == start + 2 && tokens_[i_ - 1].letter == 's' && tokens_[i_ - 1].glued);
-    if (plural && tokens_[start].text.size() == 4 && value.amount.integer() % 10 == 0) {  // the 1960s
+    const bool plural = next().is(kPossessive) ||
+                        (i_ == start + 2 && tokens_[i_ - 1].letter == 's' && tokens_[i_ - 1].glued);
+    if (plural && tokens_[start].text.size() == 4 &&
+        value.amount.integer() % 10 == 0) {  // the 1960s
       i_ += next().is(kPossessive), value.year = 0, value.unit = {key_of("decade"), 1};
     }
     if (!range(value, between) && between) return start;
@@ -88,10 +90,10 @@ class QuantityReader {
                            (token.is(kCurrency) && next(skipped + 1).shape == Shape::digits);
     const bool variable = token.letter && token.glued && next(1).among("^+-*=(");
     const bool other_case = std::ranges::find(kOtherUnits, token.text) != std::end(kOtherUnits);
-    if (!unit_of(token).dimension || other_use || variable || other_case) return {};
+    if (!unit_of(token).dimension || other_use || variable) return {};
     i_ += skipped + 1;
     if (skipped) accept('}');
-    return unit_of(token);
+    return other_case ? Unit{key_of(token.text), 1} : unit_of(token);
   }
 
   Exact magnitude(bool is_money) {

@@ -4,12 +4,11 @@ The rules are in the C++ core. This module takes what they leave open to the opt
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import compress
 from typing import NamedTuple
 
 from dissensus.errors import InputError
 from dissensus.text import symbolic as algebra
-from dissensus.text.entailment import Nli, entail_each_other, load_nli
+from dissensus.text.entailment import Nli, load_nli, mutually_entailed
 from dissensus.text.paths import json_answer, read_path
 from dissensus.text.vocabulary import vocabulary
 
@@ -72,30 +71,32 @@ def tally(
     """Group the paths of each panel. A comparison that fails spoils its own panel only."""
     if threads is not None and threads < 1:
         raise InputError(f"threads must be at least 1, not {threads}")
+    model = load_nli(nli) if nli else None
+    solves = algebra.is_installed() if symbolic is None else symbolic
     if symbolic:
         algebra.require()
-    model = load_nli(nli) if nli else None
-    tallies = _by_rules(panels, model is not None, threads)
-    doubted = [(n, doubt) for n, result in enumerate(tallies) for doubt in result.doubts]
+    if not panels:
+        return []
+    tallies = _by_rules(panels, model is not None, solves, threads)
     results: list[Tally | algebra.ComparisonError] = list(tallies)
+    doubted = {n: result.doubts for n, result in enumerate(tallies) if result.doubts}
     if not doubted:
         return results
 
-    sentences = sorted({(a, b) for _, (_, is_formula, a, b) in doubted if not is_formula})
-    entailed = set(compress(sentences, entail_each_other(sentences, model))) if model else set()
-    solves = algebra.is_installed() if symbolic is None else symbolic
-    merges: dict[int, list[Pair]] = {}
-    for n, (pair, is_formula, a, b) in doubted:
+    wordings = {(a, b) for doubts in doubted.values() for _, formula, a, b in doubts if not formula}
+    entailed = mutually_entailed(sorted(wordings), model) if model else set()
+    merged = {}
+    for n, doubts in doubted.items():
         try:
-            if isinstance(results[n], Tally) and (
-                solves and algebra.equal(a, b) if is_formula else (a, b) in entailed
-            ):
-                merges.setdefault(n, []).append(pair)
+            merges = [
+                pair
+                for pair, formula, a, b in doubts
+                if (algebra.equal(a, b) if formula else (a, b) in entailed)
+            ]
+            merged[n] = panels[n]._replace(merges=merges)
         except algebra.ComparisonError as error:
             results[n] = error
-            merges.pop(n, None)
-    merged = [panels[n]._replace(merges=pairs) for n, pairs in merges.items()]
-    for n, result in zip(merges, _by_rules(merged, False, threads), strict=True):
+    for n, result in zip(merged, _by_rules([*merged.values()], False, False, threads), strict=True):
         results[n] = result
     return results
 
@@ -115,5 +116,7 @@ def equivalent(
     return any(len(group) == 2 for group in result.groups)
 
 
-def _by_rules(panels: list[Panel], lists_wording: bool, threads: int | None) -> list[Tally]:
-    return list(map(Tally._make, vocabulary().tally(panels, lists_wording, threads or 0)))
+def _by_rules(
+    panels: list[Panel], wording: bool, formulas: bool, threads: int | None
+) -> list[Tally]:
+    return list(map(Tally._make, vocabulary().tally(panels, wording, formulas, threads or 0)))

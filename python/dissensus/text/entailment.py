@@ -53,12 +53,11 @@ def load_nli(nli: Nli) -> EntailmentModel:
     return nli
 
 
-def entail_each_other(pairs: list[tuple[str, str]], model: EntailmentModel) -> list[bool]:
-    """Only the pairs that hold one way are tried the other way."""
+def mutually_entailed(pairs: list[tuple[str, str]], model: EntailmentModel) -> set[tuple[str, str]]:
+    """The pairs that hold both ways. Only those that hold one way are tried the other way."""
 
     def holding(asked: list[tuple[str, str]]) -> list[tuple[str, str]]:
         scores = model.entailment(asked) if asked else []
         return [p for p, score in zip(asked, scores, strict=True) if score > _LEAST_ENTAILMENT]
 
-    both_ways = set(holding([(b, a) for a, b in holding(pairs)]))
-    return [(b, a) in both_ways for a, b in pairs]
+    return {(a, b) for b, a in holding([(b, a) for a, b in holding(pairs)])}
