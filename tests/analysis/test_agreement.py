@@ -78,7 +78,11 @@ def test_stated_answers_make_rounds_of_their_own():
         ("a", "Thanks!"),
     ]
     found = row(*({"speaker": speaker, "text": text} for speaker, text in said))
-    assert (found["claim"], found["supporters"], found["first_verdict"]) == ("42", [1, 3], "unknown")
+    assert (found["claim"], found["supporters"], found["first_verdict"]) == (
+        "42",
+        [1, 3],
+        "unknown",
+    )
     assert found["turn_claims"] == [None, "42", "41", "42", None]
     assert found["sovereign_gap"] == pytest.approx(-0.1)
 
@@ -105,7 +109,9 @@ def test_sessions_without_answers_are_null(texts):
 
 def test_real_debates_match_their_labels(shared_data):
     path = shared_data / "debates.jsonl"
-    for line, found in zip(path.read_text().splitlines(), ds.evaluate(path).to_pylist(), strict=True):
+    for line, found in zip(
+        path.read_text().splitlines(), ds.evaluate(path).to_pylist(), strict=True
+    ):
         answers = json.loads(line)["label"]["answers"]
         [(leader, votes)] = Counter(answers[-5:]).most_common(1)
         assert found["turn_claims"] == answers

@@ -33,7 +33,7 @@ def test_formulas_compare_symbolically_from_any_thread():
 
 def test_a_timeout_is_an_error_and_spoils_nothing_else(monkeypatch):
     pytest.importorskip("math_verify")
-    endless = [r"\boxed{9^{9^{9^9}}}", r"\boxed{9^{9^{9^9}} + 1 - x}"]
+    endless = ["(x+y+z+1)^{900}", "(x+y+z+2)^{900} + x"]
     with monkeypatch.context() as patch:
         patch.setattr(symbolic, "TIMEOUT_SECONDS", 0.5)
         with pytest.raises(ds.ComparisonError, match="took more than"):

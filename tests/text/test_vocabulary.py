@@ -4,7 +4,7 @@ import pytest
 
 from dissensus.text.vocabulary import tables
 
-# Spellings that Pint takes for other units, or does not know.
+# Dimensions that Pint does not have, or spells otherwise.
 UNLIKE_PINT = {"ratio", "calendar", "dollar"}
 
 
@@ -16,6 +16,7 @@ def test_no_spelling_has_two_values():
         assert sorted(spellings) == sorted(set(spellings))
 
 
+@pytest.mark.peer
 def test_unit_sizes_agree_with_pint():
     pint = pytest.importorskip("pint")
     registry = pint.UnitRegistry(non_int_type=Fraction)
@@ -25,8 +26,7 @@ def test_unit_sizes_agree_with_pint():
             continue
         scales = set()
         for size, words in sizes.items():
-            spelled = max(words.split(", "), key=lambda w: (w.isalpha() or "/" in w, len(w)))
-            unit = registry(spelled.replace("sq ", "square ").replace(" hours", "_hour"))
+            unit = registry(max(words.split(", "), key=len).replace("metric ton", "metric_ton"))
             scales.add(Fraction(unit.to_base_units().magnitude) / Fraction(size))
             checked += 1
         assert len(scales) == 1, dimension

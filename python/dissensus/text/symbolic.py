@@ -87,6 +87,12 @@ def _worker(pid: int) -> _Worker:
 
 @lru_cache(maxsize=4096)
 def equal(a: str, b: str) -> bool:
+    # Math-Verify takes "x + y = 7" for 7. Only a lone variable may be dropped so.
+    if ("=" in a) != ("=" in b) and len((a if "=" in a else b).partition("=")[0].strip()) > 1:
+        return False
+    # It also ignores case, which tells R from r.
+    if {c for c in a if c.isupper()} != {c for c in b if c.isupper()}:
+        return False
     return max(len(a), len(b)) <= _LONGEST_FORMULA and _worker(os.getpid()).equal(a, b)
 
 
