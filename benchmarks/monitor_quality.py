@@ -2,8 +2,8 @@
 
     python -m benchmarks.monitor_quality DATA_FOLDER [--encoder NAME] [--deepeval]
 
-DATA_FOLDER holds stuck.jsonl and progress.jsonl. `--encoder` needs sentence-transformers, and
-`--deepeval` needs deepeval.
+DATA_FOLDER holds stuck.jsonl, progress.jsonl and debates.jsonl. `--encoder` needs
+sentence-transformers, and `--deepeval` needs deepeval.
 """
 
 import argparse
@@ -110,14 +110,15 @@ def main():
     parser.add_argument("--encoder")
     parser.add_argument("--deepeval", action="store_true")
     arguments = parser.parse_args()
-    runs, debates = (
+    runs, debates, panels = (
         [json.loads(line) for line in (arguments.data / name).read_text().splitlines()]
-        for name in ("stuck.jsonl", "progress.jsonl")
+        for name in ("stuck.jsonl", "progress.jsonl", "debates.jsonl")
     )
     groups = {
         group: [as_turns(run) for run in runs if run["label"]["group"] == group]
         for group in ("healthy", "looping", "unflagged", "failed")
     }
+    groups |= {"panels": list(map(as_turns, panels))}
     groups |= {"made-up healthy": list(HEALTHY.values())}
     groups |= {"made-up stuck": [turns for _, turns in STUCK.values()]}
 

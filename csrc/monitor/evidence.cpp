@@ -18,6 +18,15 @@ constexpr std::uint64_t kProgressLap = 4;
 // one doubled message never raises the alarm.
 constexpr size_t kWitnesses = 3, kRecent = 8;
 
+// Agreeing with others once a round, as a panel does, is weaker evidence than coming round again
+// within a few turns, or than copying oneself.
+double rise(const History& history, const Finding& finding) {
+  constexpr int kSmallGroup = 4;
+  const bool own_copy = history[0].move == Move::kRepeat && finding.lap < kHorizon;
+  const int since_speaker = std::countr_zero(history.earlier_from(history[0].speaker));
+  return own_copy || since_speaker <= kSmallGroup ? kRise : kRise / 3;
+}
+
 bool echoes(const Record& record) {
   return record.kind == Kind::kMessage && record.move != Move::kProgress &&
          record.move != Move::kBlank;
@@ -106,7 +115,7 @@ void Echo::update(const History& history, const Finding& finding) {
     since_progress_ = 0;
   } else if (!(progressing && turn.move == Move::kRepeat)) {
     const double gap = turn.likeness - mean_;
-    mean_ += (gap > 0 ? kRise : kFall) * finding.weight * gap;
+    mean_ += (gap > 0 ? rise(history, finding) : kFall) * finding.weight * gap;
   }
 }
 

@@ -236,7 +236,9 @@ class Reference:
         elif turn.move == "progress":
             self.mean /= 4 if progressing else 1
         elif not (progressing and turn.move == "repeat"):
-            rate = 0.25 if turn.likeness > self.mean else 0.375
+            own_copy = turn.move == "repeat" and turn.lap < 64
+            circling = own_copy or ago(past, lambda p: p.speaker == turn.speaker) <= 4
+            rate = 0.375 if turn.likeness <= self.mean else 0.25 if circling else 0.25 / 3
             self.mean += rate * min(len(turn.terms) / 8, 1) * (turn.likeness - self.mean)
         recent = [
             p.likeness

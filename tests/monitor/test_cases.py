@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+import dissensus as ds
+
 from .cases import HEALTHY, PLANS, POINTS, STUCK
 from .cases.script import as_turns, first_alarm, talk, use, watch
 
@@ -74,6 +76,11 @@ def test_recorded_sessions(recorded):
 
     assert flagged("healthy") <= 0.03 * len(recorded("healthy"))
     assert flagged("looping") >= 0.7 * len(recorded("looping"))
+
+
+def test_a_panel_that_answers_in_three_rounds_is_seldom_flagged(shared_data):
+    rows = ds.evaluate(shared_data / "debates.jsonl")
+    assert sum(rows["stuck"].to_pylist()) <= 0.1 * len(rows)
 
 
 @pytest.mark.parametrize("period", [1, 2, 3, 4, 5])
