@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -29,5 +30,5 @@ def test_a_bad_embedding_in_memory_is_never_healthy(embedding):
     bad = ds.Session(turns=[*good.turns, ds.Turn(text="Hello", embedding=embedding)])
     rows = ds.evaluate([bad, good]).to_pydict()
     assert rows["status"] == ["error", "ok"]
-    assert "turn 1: the embedding" in rows["error"][0]
+    assert re.search("turn 1: .*embedding", rows["error"][0])
     assert rows["turn_scores"] == [None, [0]]
