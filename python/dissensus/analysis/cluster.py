@@ -1,5 +1,6 @@
 """Running parts on a Dask cluster."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -18,11 +19,14 @@ def cluster_map(address: str) -> Iterator[Map]:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler at {address}: {error}") from None
+    logging.disable(logging.ERROR)  # Dask logs a traceback for each error that it then raises.
     try:
         with client:
             yield partial(_in_order, client)
     except (distributed.KilledWorker, distributed.CancelledError) as error:
         raise DissensusError(f"the cluster could not finish: {error}") from None
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def _in_order(client: Any, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
