@@ -82,6 +82,7 @@ def test_an_array_cut_anywhere_keeps_its_whole_elements_and_says_so(read_file):
         (b'{"turns": [{"text": "a", "kind": "shout"}]}', "kind cannot be 'shout'"),
         (b'{"turns": [{"embedding": [[1]]}]}', "a list of numbers"),
         (b'{"turns": [{"text": "a", "round": 99999999999999999999}]}', "round cannot be"),
+        (b'{"agent": "a", "output": "b", "messages": null}', "'messages' is not a list"),
         (b'{"turns": [null]}', "expected an object"),
         (b'{"foo": 1}', "found the keys 'foo'"),
         (b"[1, 2, 3]", "expected an object"),

@@ -88,7 +88,7 @@ def test_a_custom_log_may_mean_something_else_by_our_names(read_file):
         (CLEAN + ",a,b\n", "log:6: this turn names no session"),
         ("speaker,text,round\na,b,0\na,b,two\n", "log:3: turn 1: round cannot be 'two'"),
         (CLEAN.encode("utf-16"), "UTF-16"),
-        ((CLEAN + "1,a,é\n").encode("latin-1"), "not UTF-8"),
+        ((CLEAN + "1,a,é\n").encode("latin-1"), "log:6: this row is not UTF-8"),
     ],
 )
 def test_what_is_unclear_is_an_error(read_file, text, cause):
@@ -105,6 +105,17 @@ def test_parquet(read_file):
     assert sessions(read_file(parquet(COLUMNS))) == SESSIONS
     assert sessions(read_file(gzip.compress(parquet(COLUMNS)))) == SESSIONS
     assert read_file(parquet(COLUMNS)[:-20])[0].error
+
+
+def test_parquet_expansion_is_bounded(read_file, monkeypatch):
+    monkeypatch.setattr(limits, "EXPANSION_ALLOWANCE", 0)
+    [entry] = read_file(parquet({"text": ["x" * 10_000] * 1000}))
+    assert "expands" in entry.error
+
+
+def test_a_cell_of_json_messages_is_a_session(read_file):
+    entries = read_file('id,output,messages\na,done,"[{""text"": ""x""}]"\nb,done,[]')
+    assert sessions(entries) == [Session(id="a", turns=[Turn(text="x")]), Session(id="b", turns=[])]
 
 
 def test_a_row_per_session(read_file):

@@ -13,7 +13,7 @@ import pyarrow as pa
 from dissensus._core import available_threads
 from dissensus.analysis.rows import SCHEMA, Settings, result_rows
 from dissensus.logs import Entry, Layout, read
-from dissensus.logs.streams import Progress
+from dissensus.logs.streams import Progress, no_progress
 from dissensus.monitor.profiles import ProfileLike
 from dissensus.sessions import Session
 from dissensus.text.encoders import Encoder, load_encoder
@@ -73,7 +73,9 @@ def evaluate(
     return pa.Table.from_batches([b.rows for b in evaluate_batches(inputs, settings)], SCHEMA)
 
 
-def evaluate_batches(inputs: Any, settings: Settings, progress: Progress = int) -> Iterator[Batch]:
+def evaluate_batches(
+    inputs: Any, settings: Settings, progress: Progress = no_progress
+) -> Iterator[Batch]:
     """Results as they come. This thread reads ahead while others analyse."""
     threads = settings.threads or available_threads()
     # A model spreads over the cores by itself, and may not be safe to call from two threads.

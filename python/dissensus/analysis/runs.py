@@ -16,7 +16,7 @@ from dissensus.analysis.parts import Map, Part, evaluate_part, plan_parts, repla
 from dissensus.analysis.rows import Settings
 from dissensus.errors import InputError
 from dissensus.logs.sources import Source, is_url
-from dissensus.logs.streams import Progress
+from dissensus.logs.streams import Progress, no_progress
 
 
 def run(
@@ -27,7 +27,7 @@ def run(
     out: str | None = None,
     scheduler: str | None = None,
     ideas: Ideas | None = None,
-    progress: Progress = int,
+    progress: Progress = no_progress,
 ) -> None:
     """Evaluate `sources`, and show every batch to each consumer, in input order."""
     if out is not None and is_url(out):

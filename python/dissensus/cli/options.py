@@ -52,7 +52,7 @@ NliModel = Annotated[
 def progress_bar(total_bytes: int | None) -> Iterator[Callable[[int], object]]:
     """Yield a function that is told of bytes read. The bar shows only on a terminal."""
     if not stderr.isatty():
-        yield int
+        yield lambda count: None
         return
     from rich import progress
     from rich.console import Console

@@ -1,6 +1,7 @@
 """Bringing together the records of one session, wherever in a file they lie."""
 
 import pickle
+from array import array
 from collections.abc import Hashable, Iterator
 from tempfile import SpooledTemporaryFile
 from typing import Any
@@ -17,7 +18,7 @@ class Gatherer:
 
     def __init__(self) -> None:
         self._spool = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
-        self._groups: dict[Hashable, list[tuple[int, int]]] = {}  # (offset, bytes) of each run
+        self._groups: dict[Hashable, array[int]] = {}  # Offset and bytes of each run.
         self._key: Hashable = None
         self._run: list[Any] = []
 
@@ -30,17 +31,17 @@ class Gatherer:
     def _store(self) -> None:
         if self._run:
             place = self._spool.tell(), self._spool.write(pickle.dumps(self._run))
-            self._groups.setdefault(self._key, []).append(place)
+            self._groups.setdefault(self._key, array("q")).extend(place)
             self._run = []
 
     def groups(self, aliases: dict[Hashable, Hashable]) -> Iterator[tuple[Hashable, "Group"]]:
         """Each key's items, in order of first appearance. Keys with one alias are joined."""
         self._store()
-        joined: dict[Hashable, list[tuple[int, int]]] = {}
+        joined: dict[Hashable, array[int]] = {}
         for key, runs in self._groups.items():
-            joined.setdefault(aliases.get(key, key), []).extend(runs)
+            joined.setdefault(aliases.get(key, key), array("q")).extend(runs)
         for key, runs in joined.items():
-            yield key, Group(self._spool, runs)
+            yield key, Group(self._spool, list(zip(runs[::2], runs[1::2], strict=True)))
 
     def close(self) -> None:
         self._spool.close()

@@ -7,7 +7,7 @@ from dissensus.logs import documents
 from dissensus.logs.entries import Layout
 from dissensus.logs.records import Records
 from dissensus.logs.sources import Source
-from dissensus.logs.streams import HEAD_BYTES, opened
+from dissensus.logs.streams import HEAD_BYTES, no_progress, opened
 
 _RECORDS_TRIED = 10
 
@@ -17,7 +17,7 @@ def has_independent_lines(source: Source, layout: Layout) -> bool:
     with source.open() as file:
         if not file.read(HEAD_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
             return False
-    with opened(source, int) as stream:
+    with opened(source, no_progress) as stream:
         for text, *_ in islice(documents.pieces(stream), _RECORDS_TRIED):
             records = Records(layout)
             try:

@@ -20,16 +20,18 @@ from dissensus.logs.entries import Entry, Layout, empty, failed
 from dissensus.logs.formats import inspect_ai, tables
 from dissensus.logs.records import Records
 from dissensus.logs.sources import Source, find_sources
-from dissensus.logs.streams import READ_ERRORS, Progress, opened
+from dissensus.logs.streams import READ_ERRORS, Expansion, Progress, no_progress, opened
 from dissensus.sessions import Session
 
 _PARQUET, _ZIP = b"PAR1", b"PK\x03\x04"
 _JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*(\{|\[\s*[\[{\]]|\Z)")
-_JSON_LINE = re.compile(rb"^\s*\{", re.MULTILINE)
+_JSON_LINE = re.compile(rb"^[ \t]*\{", re.MULTILINE)
 _DAMAGE = (*READ_ERRORS, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError)
 
 
-def read(inputs: Any, layout: Layout | None = None, progress: Progress = int) -> Iterator[Entry]:
+def read(
+    inputs: Any, layout: Layout | None = None, progress: Progress = no_progress
+) -> Iterator[Entry]:
     """Every session in `inputs`, in order. What cannot be read is an entry with an `error`.
 
     `inputs` is a path, folder, glob, URL or `-`; a `Session`; a record in any known format; an
@@ -81,7 +83,9 @@ def _table(table: Any, layout: Layout, records: Records) -> Iterator[Entry]:
     return _rows(tables.arrow_rows(batches, layout), "<table>", records)
 
 
-def read_source(source: Source, layout: Layout, progress: Progress = int) -> Iterator[Entry]:
+def read_source(
+    source: Source, layout: Layout, progress: Progress = no_progress
+) -> Iterator[Entry]:
     def entries(records: Records) -> Iterator[Entry]:
         with opened(source, progress) as stream:
             container = "json" if source.stop else _container(stream.peek(), layout)
@@ -164,8 +168,15 @@ def _parquet(file: IO[bytes], name: str, records: Records, layout: Layout) -> It
     import pyarrow.parquet as pq
 
     parquet = pq.ParquetFile(file, buffer_size=limits.MIB, pre_buffer=False)
-    batches = parquet.iter_batches(tables.BATCH_ROWS, use_threads=False)
-    return _rows(tables.arrow_rows(batches, layout), name, records)
+    expansion = Expansion()
+    expansion.packed(file.seek(0, os.SEEK_END))
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for batch in parquet.iter_batches(tables.BATCH_ROWS, use_threads=False):
+            expansion.unpacked(batch.nbytes)
+            yield batch
+
+    return _rows(tables.arrow_rows(batches(), layout), name, records)
 
 
 def _archive(file: IO[bytes], name: str, records: Records, layout: Layout) -> Iterator[Entry]:

@@ -108,7 +108,7 @@ class Records:
             return self._wrapped(list(map(inspect_ai.session, samples)), source, name)
         if (inner := shapes.sessions_in(value)) is not None:
             return self._wrapped(inner, source, name)
-        if not is_message(value, layout):
+        if shapes.broken_list(value) or not is_message(value, layout):
             raise InputError(f"not a known kind of log: {shapes.advice(value)}")
         self._gather(self._turn_key(value, array), (value, source, name))
         return []

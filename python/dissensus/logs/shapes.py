@@ -1,5 +1,6 @@
 """Finding the sessions in a record, and saying what to try when there are none."""
 
+import re
 from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
@@ -17,6 +18,7 @@ from dissensus.sessions import Session
 _decode_session = msgspec.json.Decoder(Session).decode
 _decode_outline = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _text, _embedding = attrgetter("text"), attrgetter("embedding")
+_JSON_LIST = re.compile(r"\[\s*[{\]]")
 _IDS = ("id", "session", "task_id")
 
 
@@ -51,15 +53,24 @@ def session_id(record: Record, layout: Layout) -> str:
 
 def messages_in(record: Record) -> list[Any] | None:
     """The turns of a record that is a whole session in a known format."""
-    found = meanings(tuple(record))
-    for key in found.get("turns", ()):
-        value = record[key]
-        if isinstance(value, str) and value.startswith("[") and "text" not in found:
-            value = parse(value)  # A table's cell.
-        if isinstance(value, list):
-            return value
+    values = [_unpacked(record[key]) for key in meanings(tuple(record)).get("turns", ())]
+    if lists := [value for value in values if isinstance(value, list)]:
+        return next(filter(None, lists), [])
     saved = autogen.saved_messages(record)
     return langchain.saved_messages(record) if saved is None else saved
+
+
+def _unpacked(value: Any) -> Any:
+    """A table's cell holds a list as JSON text."""
+    return parse(value) if isinstance(value, str) and _JSON_LIST.match(value) else value
+
+
+def broken_list(record: Record) -> str | None:
+    """The key that should hold the turns, if it holds neither them nor a count of them."""
+    for key in record.keys() & {"turns", "messages"}:
+        if not isinstance(record[key], list) and not as_name(record[key]).isdecimal():
+            return key
+    return None
 
 
 def sessions_in(record: Record) -> list[Any] | None:
@@ -73,9 +84,7 @@ def sessions_in(record: Record) -> list[Any] | None:
 
 def at_path(record: Any, path: str) -> Iterator[tuple[Record, list[Any]]]:
     """Each list at `path`, with the record that holds it. A list on the way means several."""
-    value = get(record, path)
-    if isinstance(value, str) and value.startswith("["):
-        value = parse(value)
+    value = _unpacked(get(record, path))
     if isinstance(value, list):
         yield record, value
         return
@@ -93,8 +102,8 @@ def advice(record: Any) -> str:
     if not isinstance(record, dict):
         return f"expected an object, found {as_text(record)[:40] or 'null'}"
     found = f"found the keys {listed(record)}"
-    if "turns" in record and not isinstance(record["turns"], list):
-        return f"'turns' is not a list; {found}"
+    if key := broken_list(record):
+        return f"{key!r} is not a list; {found}"
     for path, turn in _lists_of_objects(record, depth=3):
         return f"{found}, and in {path!r} {listed(turn)}; try --turns {path}{_flags(turn)}"
     return (

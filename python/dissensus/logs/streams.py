@@ -15,6 +15,11 @@ from dissensus.logs.sources import Source
 
 Progress = Callable[[int], object]
 
+
+def no_progress(count: int) -> None:
+    """For a caller who is not watching."""
+
+
 # What a damaged, cut-off or vanished file raises.
 READ_ERRORS = (OSError, EOFError, zlib.error, pa.ArrowException, InputError)
 

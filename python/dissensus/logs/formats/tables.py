@@ -79,11 +79,8 @@ def find_header(head: bytes, layout: Layout) -> tuple[int, str] | None:
 def csv_rows(stream: io.BufferedReader, layout: Layout) -> Iterator[Row]:
     above, separator = find_header(stream.peek(), layout) or (0, ",")
     csv.field_size_limit(max(csv.field_size_limit(), limits.CSV_LINE_BYTES))
-    with io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
-        try:
-            yield from _csv_rows(islice(_lines(text), above, None), above, separator, layout)
-        except UnicodeDecodeError:
-            raise InputError("this file is not UTF-8; save it as CSV UTF-8") from None
+    with io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="") as text:
+        yield from _csv_rows(islice(_lines(text), above, None), above, separator, layout)
 
 
 def _lines(text: io.TextIOWrapper) -> Iterator[str]:
@@ -101,7 +98,13 @@ def _csv_rows(lines: Iterator[str], above: int, separator: str, layout: Layout) 
         line = above + reader.line_num + 1
         try:
             cells = next(reader)
+            "".join(cells).encode()
         except StopIteration:
+            return
+        except UnicodeEncodeError:
+            yield line, InputError("this row is not UTF-8; save the file as CSV UTF-8")
+            if header:
+                continue
             return
         except csv.Error as error:
             yield line, InputError(f"this row is cut off, too long or has a stray quote: {error}")
