@@ -17,8 +17,9 @@ Lexicon make_lexicon(const std::vector<std::vector<py::str>>& lists) {
   WordHasher hasher;
   for (size_t bit = 0; bit < lists.size(); ++bit) {
     // Where a script has no spaces, the last hash is the one of the whole word.
-    for (const py::str& word : lists[bit])
+    for (const py::str& word : lists[bit]) {
       lexicon.add(to_word(hasher(text_of(word)).back()), 1 << bit);
+    }
   }
   return lexicon;
 }
@@ -35,7 +36,7 @@ Kind read_kind(py::handle kind, size_t number) {
 
 std::vector<double> read_embedding(py::handle embedding, size_t number) {
   std::vector<double> values;
-  if (PyList_Check(embedding.ptr())) {  // As the readers give it. NumPy would be ten times slower.
+  if (PyList_Check(embedding.ptr())) {  // As the readers give it. This spares a NumPy array.
     const auto list = py::reinterpret_borrow<py::list>(embedding);
     values.reserve(list.size());
     for (const py::handle value : list) {

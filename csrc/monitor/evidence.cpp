@@ -83,7 +83,7 @@ void Stall::update(const History& history, const Finding& finding) {
   if (turn.kind != Kind::kToolResult || !run_.calling) {
     run_.lap = std::min<std::uint64_t>(run_.lap, finding.lap);
   }
-  run_.tolerant |= tool || turn.move == Move::kHandoff;
+  run_.tolerant |= run_.calling || turn.move == Move::kHandoff;
   if (turn.kind == Kind::kToolResult) run_.failing = turn.marks & kFailure;
 }
 

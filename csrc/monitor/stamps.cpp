@@ -23,8 +23,9 @@ struct Name {
   bool in(std::span<const Name> names) const { return std::ranges::count(names, *this); }
 };
 
-constexpr Name kCounters[] = {"attempt", "attempts",  "retry",   "retries", "poll",     "check",
-                              "nonce",   "timestamp", "intento", "versuch", "tentative"};
+constexpr Name kCounters[] = {"attempt",   "attempts", "retry",   "retries",  "nonce",
+                              "timestamp", "intento",  "versuch", "tentative"};
+constexpr Name kPolls[] = {"poll", "check"};
 constexpr Name kTraces[] = {"request", "req", "trace", "span", "correlation", "poll", "call"};
 constexpr Name kCountdowns[] = {"eta", "remaining", "left"};
 constexpr Name kTimers[] = {"elapsed", "ago", "took", "uptime", "waited"};
@@ -47,9 +48,10 @@ class Token {
     if (reads(text_, end, "%")) return false;
     size_t at = begin;
     while (at > 0 && begin - at < 6 && is_gap(text_[at - 1])) --at;
+    const bool assigned = std::any_of(&text_[at], &text_[begin], is_any<':', '='>);
     const Name key = name_before(at);
-    // A call's first word is the tool's name, which is no key.
-    if (reach == Reach::kCall) return at > 0 && key.in(kCounters);
+    // In "retry 17" the word is the tool's name, and the number is its item.
+    if (reach == Reach::kCall) return assigned && key.in(kCounters);
     if (at > 0 && is_any<'_', '-', ' '>(text_[at - 1])) --at;
     const Name qualifier = name_before(at);
 
@@ -73,7 +75,8 @@ class Token {
       return colons &&
              (key == "of" || qualifier == "checked" || (begin && text_[begin - 1] == '['));
     }
-    return colons || is_opaque() || (reach == Reach::kResult && (duration || key.in(kResultNoise)));
+    return colons || key.in(kPolls) || is_opaque() ||
+           (reach == Reach::kResult && (duration || key.in(kResultNoise)));
   }
 
   size_t begin, end;

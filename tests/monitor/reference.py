@@ -137,7 +137,7 @@ def stamp_reach(turn, past, text, kind):
 def is_tolerated(remark, past, idle):
     if not idle or past[-1].move not in IDLE:
         return False
-    if any(p.kind != "message" or p.move == "handoff" for p in idle):
+    if any(p.kind == "tool_call" or p.move == "handoff" for p in idle):
         return True
     spoke = any(p.speaker == past[-1].speaker and p.move != "blank" for p in past)
     return past[-1].move == "blank" and (spoke or remark.asks or len(remark.new) <= 1)

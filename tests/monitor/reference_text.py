@@ -4,7 +4,7 @@ import re
 
 JOINT = r"[-_.]|(?<=[0-9])[:+](?=[0-9])|(?<=:[0-9]{2}),(?=[0-9])"
 TOKEN = re.compile(f"[A-Za-z0-9]+(?:(?:{JOINT})[A-Za-z0-9]+)*")
-COUNTERS = "attempt attempts retry retries poll check nonce timestamp intento versuch tentative"
+COUNTERS = "attempt attempts retry retries nonce timestamp intento versuch tentative"
 TRACES = {"request", "req", "trace", "span", "correlation", "poll", "call"}
 TIMERS = {"elapsed", "ago", "took", "uptime", "waited"}
 UNITS = {"ms", "s", "sec", "seconds", "m", "min", "minutes"}
@@ -31,7 +31,7 @@ def is_stamp(before, token, after, reach):
         return False
     rest, key = last_name(re.sub(r"""[ "'\\:=#(]{1,6}\Z""", "", before))
     if reach == "tool_call":
-        return rest and key in COUNTERS.split()
+        return key in COUNTERS.split() and re.search("[:=]", before[len(rest) :])
     _, qualifier = last_name(re.sub(r"[-_ ]\Z", "", rest))
     if key in [*COUNTERS.split(), "trace"] or (key == "id" and qualifier in TRACES):
         return True
@@ -58,7 +58,7 @@ def is_stamp(before, token, after, reach):
     if reach == "message":
         return ":" in token and (key == "of" or qualifier == "checked" or before.endswith("["))
     noise = reach == "tool_result" and (duration or key in RESULT_NOISE)
-    return ":" in token or is_opaque(token) or noise
+    return ":" in token or key in ("poll", "check") or is_opaque(token) or noise
 
 
 def without_stamps(text, reach):

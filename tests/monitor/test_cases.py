@@ -64,6 +64,20 @@ def test_a_result_that_denies_an_error_is_not_one():
     assert first_alarm(turns).kind == "polling"
 
 
+@pytest.mark.parametrize(
+    ("frame", "kind"),
+    [("retry {}", "tool_call"), ("run_retry({})", "tool_call"), ("Please check {}", "message")],
+)
+def test_a_number_after_a_verb_is_an_item_and_not_a_counter(frame, kind):
+    assert first_alarm([("agent", frame.format(i), kind) for i in range(12)]) is None
+
+
+def test_one_result_for_different_requests_is_no_poll_when_calls_are_not_logged():
+    orders = "Mute Ada|Ban Bo|Invite Cy|Promote Di|Warn Ed|Greet Flo|Tag Gus|Page Hal".split("|")
+    turns = [t for order in orders for t in [*talk("agent", order), ("api", "ok", "tool_result")]]
+    assert first_alarm(turns) is None
+
+
 def test_scores_do_not_depend_on_position():
     loop = talk("a b", *PLANS)
     work = [turn for i in range(500) for turn in use("step", {"n": i}, "ok")]
