@@ -19,6 +19,8 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import orjson
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 MB = 1_000_000
 CORES = os.cpu_count()
@@ -73,6 +75,15 @@ def table(path, sessions):
             rows.writerows((session["id"], t["speaker"], t["text"]) for t in session["turns"])
 
 
+def columns(path, sessions):
+    rows = [
+        {"session": s["id"], "speaker": t["speaker"], "text": t["text"]}
+        for s in copies(sessions, 500 * MB)
+        for t in s["turns"]
+    ]
+    pq.write_table(pa.Table.from_pylist(rows), path, use_dictionary=False)
+
+
 def packed(path, sessions):
     save(path, copies(sessions, 500 * MB), partial(gzip.open, compresslevel=1))
 
@@ -86,6 +97,7 @@ CASES = {
     "long": long,
     "messages": messages,
     "csv": table,
+    "parquet": columns,
     "gzip": packed,
 }
 

@@ -79,6 +79,7 @@ def add_message(transcript: chat.Transcript, message: Any, layout: Layout) -> No
 
 
 def _plain_turn(message: Record, layout: Layout, found: dict[str, list[str]]) -> Turn:
+    text: Any
     if layout.text:
         text = as_text(_named(message, "text", layout.text))
     elif "text" in found:
