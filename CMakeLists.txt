@@ -45,7 +45,7 @@ if(DISSENSUS_X86_64)
   add_level(avx512 -march=x86-64-v4 -mavx512vnni -mprefer-vector-width=512)
 endif()
 
-find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python REQUIRED COMPONENTS Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS csrc/*.cpp)
 list(FILTER sources EXCLUDE REGEX "csrc/(kernels|text)/")

@@ -99,7 +99,7 @@ std::vector<py::array> float_arrays(std::span<const py::handle> values,
 }
 
 std::vector<size_t> session_offsets(py::handle offsets, size_t count) {
-  const py::array_t<size_t> checked = converter("as_offsets")(offsets, count);
+  const py::array_t<std::int64_t> checked = converter("as_offsets")(offsets, count);
   return {checked.data(), checked.data() + checked.size()};
 }
 

@@ -40,8 +40,10 @@ py::object windowed_lz76(const py::array& symbols, size_t window, size_t step, p
   } else {
     if (shape.size() != 1) refuse("offsets need flat symbols, not shape {}", shape_of(symbols));
     bounds = session_offsets(offsets, length);
-    shape.back() = 0;
-    for (size_t s = 1; s < bounds.size(); ++s) shape.back() += (bounds[s] - bounds[s - 1]) / step;
+    if (step > 1) shape.back() = 0;
+    for (size_t s = 1; step > 1 && s < bounds.size(); ++s) {
+      shape.back() += (bounds[s] - bounds[s - 1]) / step;
+    }
   }
   return count_phrases(symbols, bounds, window, step, shape, out, threads);
 }

@@ -19,9 +19,11 @@ constexpr size_t kRound = 16 * kBatch;
 // Screening takes about this long for each component of each pair.
 constexpr double kScreenNanoseconds = 0.004;
 
-template <class T>
-void prefetch(const T* row, size_t dim) {
-  for (size_t i = 0; i < dim; i += 64 / sizeof(T)) __builtin_prefetch(row + i);
+// Rows are taken a tile at a time. Fetching the next tile row by row, between other work, hides the
+// wait for memory. The address may lie past the array, which a prefetch does not mind.
+void prefetch(const void* row, std::ptrdiff_t distance, size_t bytes) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(row) + distance;
+  for (size_t i = 0; i < bytes; i += 64) __builtin_prefetch(reinterpret_cast<void*>(address + i));
 }
 
 }  // namespace
@@ -85,7 +87,7 @@ void Leaders<T>::search_from(size_t first, std::span<Query> queries, Sketches& s
   for (size_t q = 0; q < (queries.size() + kScreenTile - 1) / kScreenTile * kScreenTile; ++q) {
     bars[q] = std::numeric_limits<float>::infinity();
     if (q >= queries.size() || !queries[q].valid) continue;
-    if (queries[q].upcoming) prefetch(queries[q].upcoming, shape_.dim);
+    prefetch(queries[q].row, queries[q].next_tile, shape_.dim * sizeof(T));
     sketches.make(q, queries[q].row, queries[q].inverse_length);
     set_bar(q);
   }
@@ -122,6 +124,7 @@ void Leaders<T>::settle(std::span<Query> tile, size_t searched, std::int32_t* sy
   }
   for (size_t q = 0; q < tile.size(); ++q) {
     Query& next = tile[q];
+    if (!screened) prefetch(next.row, next.next_tile, shape_.dim * sizeof(T));
     for (size_t leader = searched; next.valid && leader < size(); ++leader) offer(next, leader);
     symbols[q] = next.match.leader;
     if (next.valid && next.match.leader == kNoSymbol) {
@@ -141,7 +144,7 @@ void Leaders<T>::assign(Rows<T> rows, size_t count, size_t threads, std::int32_t
       const size_t taken = std::min(kScreenTile, count - done);
       for (size_t q = 0; q < taken; ++q) {
         tile[q] = query(rows[done + q]);
-        if (done + q + kScreenTile < count) tile[q].upcoming = rows[done + q + kScreenTile];
+        tile[q].next_tile = rows.stride * std::ptrdiff_t{kScreenTile * sizeof(T)};
       }
       settle({tile, taken}, 0, symbols + done);
       done += taken;

@@ -46,7 +46,7 @@ class Leaders {
   struct Query : Vector {
     Match match;
     bool valid;
-    const T* upcoming = nullptr;  // A row to fetch from memory while this one is worked on.
+    std::ptrdiff_t next_tile = 0;  // How many bytes on a row lies that will soon be needed.
   };
 
   Query query(const T* row) const;

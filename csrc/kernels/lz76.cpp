@@ -115,7 +115,7 @@ vector<int32_t> phrase_starts(Symbols symbols, size_t count) {
 }
 
 // The ends of one session that fall in a piece of the input: first, first + step, ... The first
-// `partial` of them come before the window has filled.
+// `partial` of them have windows that start where the session does.
 struct Ends {
   size_t session, first, count, partial;
   int32_t* out;
@@ -137,12 +137,13 @@ void rolling_lz76(Symbols symbols, std::span<const size_t> offsets, size_t windo
                   size_t threads, int32_t* out) {
   // A division costs as much as parsing a tiny session.
   const auto ends_within = [step](size_t length) { return step == 1 ? length : length / step; };
-  vector<size_t> written(offsets.size());
   size_t longest = 0;
-  for (size_t s = 1; s < offsets.size(); ++s) {
-    longest = std::max(longest, offsets[s] - offsets[s - 1]);
-    written[s] = written[s - 1] + ends_within(offsets[s] - offsets[s - 1]);
+  for (size_t s = 1; s < offsets.size(); ++s) longest = std::max(longest, offsets[s] - offsets[s - 1]);
+  vector<size_t> strided(step == 1 ? 0 : offsets.size());
+  for (size_t s = 1; s < strided.size(); ++s) {
+    strided[s] = strided[s - 1] + (offsets[s] - offsets[s - 1]) / step;
   }
+  const std::span<const size_t> written = step == 1 ? offsets : strided;
   if (written.back() == 0) return;
   window = std::min(window, longest);
   if (window > kMaxWindow) throw std::invalid_argument("a window is limited to 2^29 symbols");
@@ -154,7 +155,7 @@ void rolling_lz76(Symbols symbols, std::span<const size_t> offsets, size_t windo
       const size_t before = low > offsets[s] ? ends_within(low - offsets[s]) : 0;
       const size_t through = ends_within(std::min(high, offsets[s + 1]) - offsets[s]);
       if (through == before) continue;
-      const size_t partial = std::clamp(ends_within(window - 1), before, through) - before;
+      const size_t partial = std::clamp(ends_within(window), before, through) - before;
       visit(Ends{offsets[s], (before + 1) * step, through - before, partial,
                  out + written[s] + before});
     }

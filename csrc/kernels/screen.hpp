@@ -16,11 +16,14 @@
 
 namespace dissensus {
 
-inline constexpr size_t kChunk = 128;      // Components between two tests of the bound.
-inline constexpr size_t kSketchPad = 64;   // Sketches are padded to a multiple of this.
-inline constexpr size_t kScreenTile = 6;   // Queries screened together.
-inline constexpr int kByteLimit = 90;      // Bytes lie within this, so two products fit in 16 bits.
-inline constexpr float kChunkLimit = 175;  // A chunk is no longer, so its product fits in 16 bits.
+inline constexpr size_t kChunk = 128;     // Components between two tests of the bound.
+inline constexpr size_t kSketchPad = 64;  // Sketches are padded to a multiple of this.
+inline constexpr size_t kScreenTile = 6;  // Queries screened together.
+
+// Limits on a byte and on the length of half a chunk. They let a pair of byte products, and the
+// product of two halves after rounding, fit in 16 bits.
+inline constexpr int kByteLimit = 90;
+inline constexpr float kHalfLimit = 176;
 
 // One vector's sketch. Its owner provides the arrays.
 struct Sketch {

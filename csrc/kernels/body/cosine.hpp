@@ -136,11 +136,23 @@ void normalize(Rows<T> rows, size_t count, size_t dim, Real<T>* out) {
   }
 }
 
+// Hardly any value needs it, and only reading the rest halves the traffic to memory. It starts at
+// the end, which was written last and may still be in the cache.
 template <class R>
 void clip(R* values, size_t count) {
-  size_t i = 0;
-  for (; i + kLanes<R> <= count; i += kLanes<R>) store(values + i, clip_cosine(load(values + i)));
-  for (; i < count; ++i) values[i] = min(R{1}, max(R{-1}, values[i]));
+  constexpr size_t stretch = 16 * kLanes<R>;
+  const auto clip_each = [=](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) values[i] = min(R{1}, max(R{-1}, values[i]));
+  };
+  for (; count >= stretch; count -= stretch) {
+    decltype(Vec<R>{} > 1) beyond{};
+    for (size_t i = count - stretch; i < count; i += kLanes<R>) {
+      const Vec<R> x = load(values + i);
+      beyond |= x * x > 1;
+    }
+    if (lane_bits(beyond)) clip_each(count - stretch, count);
+  }
+  clip_each(0, count);
 }
 
 // The products of two rows of `a` with `size` rows of `b`, at most one vector's worth.

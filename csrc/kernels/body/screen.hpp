@@ -9,52 +9,54 @@ namespace dissensus::DISSENSUS_LEVEL {
 inline constexpr size_t kPanelVectors = 2;
 inline constexpr size_t kPanelWidth = kPanelVectors * kLanes<float>;
 
-inline void sketch_unit_vector(const float* unit, size_t padded, Sketch& out) {
+inline void sketch_padded(const float* row, size_t padded, float inverse_length, Sketch& out) {
   constexpr size_t lanes = kLanes<float>;
   const size_t chunks = (padded + kChunk - 1) / kChunk;
 
   Floats peaks{};
   float rest = 0, longest = 0;
   for (size_t chunk = chunks; chunk-- > 0;) {
-    Floats squares[2] = {}, peak[2] = {};
-    for (size_t i = chunk * kChunk; i < min(padded, (chunk + 1) * kChunk); i += 2 * lanes) {
-      for (size_t j = 0; j < 2; ++j) {
-        const Floats x = load(unit + i + j * lanes);
+    Floats squares[4] = {}, peak[4] = {};
+    for (size_t i = chunk * kChunk; i < min(padded, (chunk + 1) * kChunk); i += 4 * lanes) {
+      DISSENSUS_UNROLL
+      for (size_t j = 0; j < 4; ++j) {
+        const Floats x = load(row + i + j * lanes);
         squares[j] += x * x;
-        peak[j] = max(peak[j], x * x);
+        peak[j] = max(peak[j], (Floats)((Words)x & 0x7fffffff));
       }
     }
-    const float square = total(squares[0] + squares[1]);
-    peaks = max(peaks, max(peak[0], peak[1]));
-    out.rests[chunk] = __builtin_sqrtf(rest);
-    rest += square;
-    longest = max(longest, square);
+    const float lower = total(squares[0] + squares[1]), upper = total(squares[2] + squares[3]);
+    peaks = max(peaks, max(max(peak[0], peak[1]), max(peak[2], peak[3])));
+    out.rests[chunk] = __builtin_sqrtf(rest) * inverse_length;
+    rest += lower + upper;
+    longest = max(longest, max(lower, upper));
   }
-  out.scale = __builtin_sqrtf(max(largest(peaks) * (1.0f / (kByteLimit * kByteLimit)),
-                                  longest * (1 / (kChunkLimit * kChunkLimit))));
+  const float step =
+      max(largest(peaks) * (1.0f / kByteLimit), __builtin_sqrtf(longest) * (1 / kHalfLimit));
+  out.scale = step * inverse_length;
 
   // Adding 2^23 rounds to a whole number, and leaves it in the lowest bits.
   constexpr float shift = 0x1p23f + kByteLimit;
-  const float units = 1 / out.scale;
+  const float units = 1 / step;
   Floats lost[4] = {};
   for (size_t chunk = 0; chunk < chunks; ++chunk) {
-    Floats sum{};
+    ByteSums bias{};
     for (size_t i = chunk * kChunk; i < min(padded, (chunk + 1) * kChunk); i += 4 * lanes) {
       // Any order of components will do, so each byte of a lane comes from another vector.
       Words codes{};
-      Floats rounded[4];
       DISSENSUS_UNROLL
       for (size_t j = 0; j < 4; ++j) {
-        const Floats x = load(unit + i + j * lanes) * units;
-        const Floats shifted = x + shift;
+        const Floats x = load(row + i + j * lanes) * units;
+        const Floats shifted = x + shift, error = x - (shifted - shift);
         codes |= j ? (Words)shifted << 8 * j : (Words)shifted & 255;
-        rounded[j] = shifted - shift;
-        lost[j] += (x - rounded[j]) * (x - rounded[j]);
+        lost[j] += error * error;
       }
-      sum += (rounded[0] + rounded[1]) + (rounded[2] + rounded[3]);
-      write(out.codes + i / 4, (Bytes)codes - kByteLimit);
+      codes = (Words)((Bytes)codes - kByteLimit);
+      write(out.codes + i / 4, codes);
+      bias = add_byte_products(bias, (Words)splat<Bytes>(kByteLimit), codes);
     }
-    out.starts[chunk] = static_cast<std::uint16_t>(-kByteLimit * static_cast<int>(total(sum)));
+    const auto add = [](Words a, Words b) { return (Words)((ByteSums)a + (ByteSums)b); };
+    out.starts[chunk] = fold_lanes((Words)-bias, add)[0];
   }
   out.error = __builtin_sqrtf(total((lost[0] + lost[1]) + (lost[2] + lost[3]))) * out.scale;
 }
@@ -62,22 +64,26 @@ inline void sketch_unit_vector(const float* unit, size_t padded, Sketch& out) {
 // `scratch` holds the padded dimension, and is zero beyond `dim`.
 template <class T>
 void sketch(const T* row, size_t dim, Real<T> inverse_length, float* scratch, Sketch& out) {
+  const size_t padded = (dim + kSketchPad - 1) / kSketchPad * kSketchPad;
+  if constexpr (std::is_same_v<T, float>) {
+    if (dim == padded) return sketch_padded(row, padded, inverse_length, out);
+  }
   if constexpr (std::is_same_v<T, double>) {
     for (size_t i = 0; i < dim; ++i) scratch[i] = row[i] * inverse_length;
   } else {
     map_along(dim, scratch, [=](auto at) { return at(row) * inverse_length; });
   }
-  sketch_unit_vector(scratch, (dim + kSketchPad - 1) / kSketchPad * kSketchPad, out);
+  sketch_padded(scratch, padded, 1, out);
 }
 
 // Adds one chunk's byte products, for each query of a tile and each leader of a panel.
 DISSENSUS_INLINE void add_chunk(const Sketch* queries, const std::uint32_t* leader_codes,
                                 size_t chunk, size_t codes,
                                 Floats (&products)[kScreenTile][kPanelVectors]) {
-  Words sums[kScreenTile][kPanelVectors];
+  ByteSums sums[kScreenTile][kPanelVectors];
   DISSENSUS_UNROLL
   for (size_t q = 0; q < kScreenTile; ++q) {
-    for (Words& sum : sums[q]) sum = splat<Words>(queries[q].starts[chunk]);
+    for (ByteSums& sum : sums[q]) sum = (ByteSums)splat<Words>(queries[q].starts[chunk]);
   }
   const size_t end = min(codes, (chunk + 1) * kChunk / 4);
   size_t i = chunk * kChunk / 4;
@@ -104,9 +110,8 @@ DISSENSUS_INLINE void add_chunk(const Sketch* queries, const std::uint32_t* lead
 
 inline size_t screen(const Sketch* queries, const float* bars, const Panels& panels, size_t first,
                      size_t last, std::uint32_t* survivors) {
-  float scales[kScreenTile], floors[kScreenTile], worst_error = 0;
+  float floors[kScreenTile], worst_error = 0;
   for (size_t q = 0; q < kScreenTile; ++q) {
-    scales[q] = queries[q].scale * 0x1p-16f;
     floors[q] = bars[q] - queries[q].error;
     worst_error = max(worst_error, queries[q].error);
   }
@@ -120,7 +125,7 @@ inline size_t screen(const Sketch* queries, const float* bars, const Panels& pan
     const auto may_win = [&](size_t q, size_t v, size_t chunk) DISSENSUS_INLINE_LAMBDA {
       return row(Panels::kErrors, v) * (1 + worst_error) +
                  row(Panels::kRests + chunk, v) * queries[q].rests[chunk] +
-                 products[q][v] * scales[q] * row(Panels::kScales, v) >=
+                 products[q][v] * queries[q].scale * row(Panels::kScales, v) >=
              floors[q];
     };
 

@@ -209,29 +209,37 @@ DISSENSUS_INLINE std::uint64_t equal_bits(const void* bytes, std::uint8_t value)
   return bits;
 }
 
-// Adds, to each 32-bit lane, the products of its four unsigned bytes with four signed ones. The sum
-// is kept modulo 2^16, which is what makes this quick without VNNI; `byte_products` reads it.
-DISSENSUS_INLINE Words add_byte_products(Words sums, Words unsigned_bytes, Words signed_bytes) {
+// Sums of products of bytes. Without VNNI each 32-bit lane holds two sums, of its lower and of its
+// upper two bytes, modulo 2^16: never widening them is what makes this quick.
 #if defined(__AVX512BW__)
-  return (Words)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)unsigned_bytes, (__m512i)signed_bytes);
-#elif defined(__AVX2__)
-  const __m256i pairs = _mm256_maddubs_epi16((__m256i)unsigned_bytes, (__m256i)signed_bytes);
-  return (Words)_mm256_add_epi16((__m256i)sums, pairs);
+using ByteSums = Vec<std::uint32_t>;
 #else
-  using Pairs = Vec<std::uint16_t>;
+using ByteSums = Vec<std::uint16_t>;
+#endif
+
+DISSENSUS_INLINE ByteSums add_byte_products(ByteSums sums, Words unsigned_bytes, Words signed_bytes) {
+#if defined(__AVX512BW__)
+  return (ByteSums)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)unsigned_bytes, (__m512i)signed_bytes);
+#elif defined(__AVX2__)
+  return sums + (ByteSums)_mm256_maddubs_epi16((__m256i)unsigned_bytes, (__m256i)signed_bytes);
+#else
   using Signed = Vec<std::int16_t>;
-  const Pairs u = (Pairs)unsigned_bytes, s = (Pairs)signed_bytes;
-  return (Words)((Pairs)sums + (u & 255) * (Pairs)((Signed)(s << 8) >> 8) +
-                 (u >> 8) * (Pairs)((Signed)s >> 8));
+  const ByteSums u = (ByteSums)unsigned_bytes, s = (ByteSums)signed_bytes;
+  return sums + (u & 255) * (ByteSums)((Signed)(s << 8) >> 8) + (u >> 8) * (ByteSums)((Signed)s >> 8);
 #endif
 }
 
-// Those sums, times 2^16.
-DISSENSUS_INLINE Floats byte_products(Words sums) {
-#if !defined(__AVX512BW__)
-  sums += sums >> 16;  // Each half of the lane holds a part.
+// Each 32-bit lane's total.
+DISSENSUS_INLINE Floats byte_products(ByteSums sums) {
+  using Signed = Vec<std::int32_t>;
+#if defined(__AVX512BW__)
+  const Signed totals = (Signed)sums;
+#elif defined(__AVX2__)
+  const Signed totals = (Signed)_mm256_madd_epi16((__m256i)sums, _mm256_set1_epi16(1));
+#else
+  const Signed totals = ((Signed)((Words)sums << 16) >> 16) + ((Signed)sums >> 16);
 #endif
-  return __builtin_convertvector((Vec<std::int32_t>)(sums << 16), Floats);
+  return __builtin_convertvector(totals, Floats);
 }
 
 // Lane i of the result is lane i ^ Distance.

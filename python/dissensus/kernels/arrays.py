@@ -54,7 +54,7 @@ def as_symbols(symbols: object) -> NDArray[np.integer[Any]]:
     raise InputError(f"symbols must be integers, not {array.dtype}")
 
 
-def as_offsets(offsets: object, count: int) -> NDArray[np.uintp]:
+def as_offsets(offsets: object, count: int) -> NDArray[np.int64]:
     """The bounds of sessions that together cover `count` rows."""
     array = _as_array("offsets", offsets)
     if array.dtype.kind not in "iu" or array.ndim != 1 or array.size == 0:
@@ -70,7 +70,7 @@ def as_offsets(offsets: object, count: int) -> NDArray[np.uintp]:
     if falls.any():
         at = falls.argmax() + 1
         raise InputError(f"offsets[{at}] is {array[at]}, below the {array[at - 1]} before it")
-    return array.astype(np.uintp)
+    return np.ascontiguousarray(array, np.int64)
 
 
 def as_length(name: str, value: object) -> int:

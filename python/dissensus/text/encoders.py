@@ -54,5 +54,6 @@ def encoder_name(encoder: Encoder | None) -> str:
     if isinstance(name := getattr(encoder, "name", None), str):
         return name
     vector = np.asarray(encoder.encode(["Do we agree, or are we going round in circles?"])).ravel()
-    digest = hashlib.sha256(np.packbits(vector > 0).tobytes()).hexdigest()
+    signs = vector > 1e-4 * np.abs(vector).max()  # Some models have components that stay near zero.
+    digest = hashlib.sha256(np.packbits(signs).tobytes()).hexdigest()
     return f"{type(encoder).__name__}-{vector.size}-{digest[:8]}"
