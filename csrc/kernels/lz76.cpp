@@ -138,7 +138,8 @@ void rolling_lz76(Symbols symbols, std::span<const size_t> offsets, size_t windo
   // A division costs as much as parsing a tiny session.
   const auto ends_within = [step](size_t length) { return step == 1 ? length : length / step; };
   size_t longest = 0;
-  for (size_t s = 1; s < offsets.size(); ++s) longest = std::max(longest, offsets[s] - offsets[s - 1]);
+  for (size_t s = 1; s < offsets.size(); ++s)
+    longest = std::max(longest, offsets[s] - offsets[s - 1]);
   vector<size_t> strided(step == 1 ? 0 : offsets.size());
   for (size_t s = 1; s < strided.size(); ++s) {
     strided[s] = strided[s - 1] + (offsets[s] - offsets[s - 1]) / step;

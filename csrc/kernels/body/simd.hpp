@@ -217,15 +217,18 @@ using ByteSums = Vec<std::uint32_t>;
 using ByteSums = Vec<std::uint16_t>;
 #endif
 
-DISSENSUS_INLINE ByteSums add_byte_products(ByteSums sums, Words unsigned_bytes, Words signed_bytes) {
+DISSENSUS_INLINE ByteSums add_byte_products(ByteSums sums, Words unsigned_bytes,
+                                            Words signed_bytes) {
 #if defined(__AVX512BW__)
-  return (ByteSums)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)unsigned_bytes, (__m512i)signed_bytes);
+  return (ByteSums)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)unsigned_bytes,
+                                       (__m512i)signed_bytes);
 #elif defined(__AVX2__)
   return sums + (ByteSums)_mm256_maddubs_epi16((__m256i)unsigned_bytes, (__m256i)signed_bytes);
 #else
   using Signed = Vec<std::int16_t>;
   const ByteSums u = (ByteSums)unsigned_bytes, s = (ByteSums)signed_bytes;
-  return sums + (u & 255) * (ByteSums)((Signed)(s << 8) >> 8) + (u >> 8) * (ByteSums)((Signed)s >> 8);
+  return sums + (u & 255) * (ByteSums)((Signed)(s << 8) >> 8) +
+         (u >> 8) * (ByteSums)((Signed)s >> 8);
 #endif
 }
 

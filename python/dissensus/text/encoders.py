@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from dissensus.errors import InputError, import_extra
 
 BUILT_IN = "hashing-1"
+_PROBE = "Do we agree, or are we going round in circles?"
+_KNOWN_MODELS = {"model-384-59a2c765": "all-MiniLM-L6-v2"}
 
 
 class Encoder(Protocol):
@@ -18,18 +20,17 @@ class Encoder(Protocol):
 
 
 class SentenceEncoder:
-    """A sentence-transformers model that knows its name, and travels to workers as that name."""
+    """A sentence-transformers model that shows no progress bar, and travels as its name."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, source: str) -> None:
         library = import_extra("sentence_transformers", "semantic")
         try:
-            self._model = library.SentenceTransformer(name)
+            self._model = library.SentenceTransformer(source)
         except (OSError, ValueError) as error:
             cause = str(error).partition("\n")[0]
-            raise InputError(f"cannot load the encoder {name!r}: {cause}") from error
-        self._source = name
-        # The library itself takes a bare name to mean one of its own organisation's models.
-        self.name = name.removeprefix("sentence-transformers/")
+            raise InputError(f"cannot load the encoder {source!r}: {cause}") from error
+        self._source = source
+        self.name = encoder_name(self)
 
     def encode(self, texts: list[str], /) -> NDArray[np.float32]:
         return np.asarray(self._model.encode(texts, show_progress_bar=False), np.float32)
@@ -46,14 +47,15 @@ def load_encoder(name: str) -> Encoder:
 def encoder_name(encoder: Encoder | None) -> str:
     """What a profile or codebook records, so that it is never used with other vectors.
 
-    That is the encoder's `name` if it has one. Otherwise it is its class and the signs of its
-    vector for a fixed text, which tell two models apart but survive another machine's rounding.
+    That is the encoder's `name` if it has one. Otherwise it comes from the signs of its vector for
+    a fixed text. They follow a model however it was loaded, change when it is trained further, and
+    survive another machine's rounding.
     """
     if encoder is None:
         return BUILT_IN
     if isinstance(name := getattr(encoder, "name", None), str):
         return name
-    vector = np.asarray(encoder.encode(["Do we agree, or are we going round in circles?"])).ravel()
+    vector = np.asarray(encoder.encode([_PROBE]), np.float64).ravel()
     signs = vector > 1e-4 * np.abs(vector).max()  # Some models have components that stay near zero.
-    digest = hashlib.sha256(np.packbits(signs).tobytes()).hexdigest()
-    return f"{type(encoder).__name__}-{vector.size}-{digest[:8]}"
+    fingerprint = f"model-{vector.size}-{hashlib.sha256(signs.tobytes()).hexdigest()[:8]}"
+    return _KNOWN_MODELS.get(fingerprint, fingerprint)
