@@ -10,17 +10,15 @@ import csv
 import gzip
 import os
 import random
-import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
 import orjson
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 MB = 1_000_000
 CORES = os.cpu_count()
@@ -76,6 +74,9 @@ def table(path, sessions):
 
 
 def columns(path, sessions):
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     rows = [
         {"session": s["id"], "speaker": t["speaker"], "text": t["text"]}
         for s in copies(sessions, 500 * MB)
@@ -100,6 +101,11 @@ CASES = {
     "parquet": columns,
     "gzip": packed,
 }
+
+
+def build(case, path, sessions):
+    CASES[case](draft := path.with_suffix(".draft"), sessions)
+    draft.rename(path)
 
 
 def measure(command):
@@ -130,8 +136,8 @@ def main():
     for case in options.cases:
         log = options.work / case
         if not log.exists():
-            CASES[case](draft := log.with_suffix(".draft"), sessions)
-            shutil.move(draft, log)
+            with ProcessPoolExecutor(1) as builder:  # A child inherits its parent's peak memory.
+                builder.submit(build, case, log, sessions).result()
         ours = ["-m", "dissensus", "evaluate", log, "--out", out, "--threads", options.threads]
         commands = {"dissensus": ours}
         if options.peer:

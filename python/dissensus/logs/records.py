@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from itertools import count, groupby
 from typing import Any
 
+from msgspec import json
 from msgspec.structs import replace
 
 from dissensus.errors import InputError
@@ -165,7 +166,7 @@ class Records:
             raise InputError(f"found no spans: {shapes.advice(record)}")
         for span in spans.spans_in(record, self._layout.session):
             key = _TRACE, span.trace
-            self._gather(key, (span, source, ""))
+            self._gather(key, (json.encode(span), source, ""))  # Turns are slow to pickle.
             if span.session:
                 self._session_of_trace.setdefault(key, (_TRACE, span.session))
 
@@ -191,9 +192,11 @@ class Records:
 
 
 def _trace_entry(items: list[Placed], source: str, id: str) -> Entry:
-    trace = [span for span, _, _ in items]
-    if problem := next(((span.problem, place) for span, place, _ in items if span.problem), None):
-        return failed(problem[1], problem[0], id)
+    trace = []
+    for text, place, _ in items:
+        trace.append(span := json.decode(text, type=traces.Span))
+        if span.problem:
+            return failed(place, span.problem, id)
     if turns := traces.conversation(trace):
         return Entry(source, Session(id=id, turns=turns))
     return empty(source, traces.NO_CONTENT, id)
