@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from contextlib import ExitStack
 from enum import StrEnum
 from typing import Annotated
 
@@ -29,6 +30,10 @@ def evaluate(
             help="Write a row per session: a .parquet, .jsonl or .csv file, or DIR/ for Parquet "
             "parts that a second run resumes.",
         ),
+    ] = None,
+    report: Annotated[
+        str | None,
+        typer.Option(metavar="FILE.html", help="Write a page that shows the worst sessions."),
     ] = None,
     fail_on: Annotated[
         list[Finding] | None,
@@ -84,7 +89,13 @@ def evaluate(
     summary = Summary(ideas)
     consumers: list[Consumer] = [summary.add]
 
-    with options.progress_bar(sum(source.length for source in sources) or None) as progress:
+    with ExitStack() as stack:
+        if report is not None:
+            from dissensus.analysis.report import reporting
+
+            taken = [path for path in (out, profile, codebook) if path]
+            consumers.append(stack.enter_context(reporting(report, sources, settings, taken)))
+        total_bytes = sum(source.length for source in sources)
         run(
             sources,
             settings,
@@ -92,10 +103,10 @@ def evaluate(
             out=out,
             scheduler=scheduler,
             ideas=ideas,
-            progress=progress,
+            progress=stack.enter_context(options.progress_bar(total_bytes or None)),
         )
 
-    summary.show(out)
+    summary.show(out, report)
     if any(summary.counts[finding] for finding in fail_on or ()):
         raise typer.Exit(FAIL_ON_MATCHED)
     if summary.counts["error"]:

@@ -63,7 +63,7 @@ class Summary:
                 shown = note if status == "error" else f"{source}: {note}"
                 self._notes[status].setdefault(note.removeprefix(source), shown)
 
-    def show(self, out: str | None) -> None:
+    def show(self, *outputs: str | None) -> None:
         counts = self.counts
         _heading(f"{_count(counts['sessions'], 'session')}, {_count(counts['turns'], 'turn')}")
         digits = len(f"{counts['sessions']:,}")
@@ -86,9 +86,9 @@ class Summary:
             say(f"  {note}", err=True)
         if (more := counts["error"] - len(self._notes["error"])) > 0:
             say(f"  and {more:,} more; --out has them all, in the column error", err=True)
-        if out is not None:
+        if written := [path for path in outputs if path is not None]:
             typer.echo()
-            say(f"Wrote {out}")
+            say(f"Wrote {' and '.join(written)}")
 
 
 def _show_stuck(row: dict[str, Any], session: Session) -> None:
