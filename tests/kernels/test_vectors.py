@@ -168,3 +168,15 @@ def test_weights_and_logits_that_are_no_distribution(dim):
     assert math.isnan(ds.entropy([-1] + [5] * dim))
     assert math.isnan(ds.entropy([-1] * dim))
     assert math.isnan(ds.softmax_entropy([-np.inf] * dim))
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(("dim", "shift"), [(256, 0), (256, 1), (250, 0)])
+def test_a_projection_too_large_for_the_cache(rng, dtype, dim, shift):
+    few = rng.normal(0.3, size=(50, dim)).astype(dtype)
+    few[7], few[8] = 0, 1
+    copies = (33 << 20) // few.nbytes + 1
+    out = np.empty(copies * few.size + shift, dtype)[shift:].reshape(copies, *few.shape)
+    center = np.ones(dim, dtype)
+    ds.project(np.tile(few, (copies, 1, 1)), center, out=out)
+    assert_array_equal(out[[0, copies // 2, -1]], [ds.project(few, center)] * 3)
