@@ -73,6 +73,7 @@ constexpr Cue kCues[] = {
      [](const Site& s) {
        return s.is_subject() ? s.own_verb.given && !s.own_verb.is(kCopula) : s.verb.given;
      }},
+    {1, [](const Site& s) { return s.opens_with({"by"}) && s.verb.given; }},
     // "built in 1961", when the question is about its fall
     {-2,
      [](const Site& s) {

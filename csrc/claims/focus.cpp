@@ -132,8 +132,13 @@ Focus find_focus(Tokens clause, const Passage& passage, const Question& question
   } else if (any_new || focus.bare) {
     std::ranges::copy_if(terms, std::back_inserter(focus.terms), is_offered);
     // "5 apples" is a number; what it counts is checked beside it.
-    const auto counted = [](const Term& term) { return term.type == Type::words && !term.link; };
+    const auto counted = [](const Term& term) {
+      return term.type == Type::words && (!term.link || term.link == key_of("per"));
+    };
     if (focus.bare && focus.terms[0].type == Type::value &&
+        focus.terms.back().end <= focus.terms[0].end + kMostCountedWords &&
+        !has(clause, kAnd | kOr) &&
+        !has_symbol(clause.first(focus.terms.back().end).subspan(focus.terms[0].end), ",") &&
         std::all_of(focus.terms.begin() + 1, focus.terms.end(), counted)) {
       focus.terms.resize(1);
     }

@@ -5,6 +5,9 @@
 
 namespace dissensus::claims {
 
+// How many words after a number may say what it counts.
+inline constexpr std::size_t kMostCountedWords = 6;
+
 struct Focus {
   std::vector<Term> mentions;
   std::vector<Term> terms;  // together, the answer; none if it cannot be told from the rest

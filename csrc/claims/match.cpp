@@ -89,7 +89,10 @@ Reason check_leftovers(const Claim& path, const Claim& claim, std::span<const Te
     const bool describes = question.wants_term() && term.type == Type::words &&
                            term.end == matched[0]->begin && matched[0]->type == Type::name &&
                            !path.clause[term.begin].is(kQualifier);
-    if (!is_matched(term) && !describes && term.list != matched[0]->list) return Reason::wording;
+    const bool credits = question.wants_term() && term.type == Type::name &&
+                         term.link == key_of("by");  // "Emma by Austen"
+    if (!is_matched(term) && !describes && !credits && term.list != matched[0]->list)
+      return Reason::wording;
   }
   return Reason::agrees;
 }

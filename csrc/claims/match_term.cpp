@@ -109,7 +109,9 @@ Match match_words(Words longer, Words shorter, const Term& mention, bool is_bare
   if (adds_middle_name) {
     // "George W. Bush" has his middle name already, and adds what "George Walker Bush" does.
     const bool is_personal =
-        shorter.size() == 2 && (asks == Asks::person || asks == Asks::nothing || added->letter);
+        shorter.size() == 2 &&
+        (asks == Asks::person || mention.end - mention.begin == longer.size()) &&
+        (asks == Asks::person || asks == Asks::nothing || added->letter);
     return is_personal ? Match{Reason::agrees, static_cast<Key>(initial(added))} : mismatch;
   }
   const bool only_describes = is_name ? asks == Asks::person : !is_bare && asks != Asks::nothing;
@@ -137,7 +139,7 @@ FewWords measured(const Claim& claim, const Term& term) {
   FewWords words;
   const Token& variable = at(claim.clause, term.begin - 2);
   if (at(claim.clause, term.begin - 1).symbol == '=' && variable.letter) words.add(variable);
-  for (std::size_t i = term.end; i < term.end + 6; ++i) {
+  for (std::size_t i = term.end; i < term.end + kMostCountedWords; ++i) {
     const Token& token = at(claim.clause, i);
     if (token.is_content() && !token.is_value() && !token.is(kLight)) {
       words.add(token);

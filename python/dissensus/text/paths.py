@@ -29,12 +29,12 @@ def read_path(given: object) -> Path:
     """Accept text, a number, a `Turn`, a mapping, or None or an exception for a failed path."""
     if isinstance(given, str):
         return Path(given, json_answer(given))
+    if isinstance(given, Turn):
+        return _path(given.text, given.answer, given.confidence)
     if given is None or isinstance(given, BaseException):
         return Path("")
     if isinstance(given, Number):
         return Path("", str(given))
-    if isinstance(given, Turn):
-        return _path(given.text, given.answer, given.confidence)
     if not isinstance(given, Mapping):
         raise InputError(f"expected text, a number or a mapping, not {type(given).__name__}")
     if not any(key in given for key in (*_TEXT_KEYS, "answer")):
@@ -75,7 +75,9 @@ def _path(text: object, answer: object, confidence: object) -> Path:
 
 
 def _as_text(value: object) -> str:
-    if isinstance(value, list | tuple):
+    if isinstance(value, str):
+        return value
+    if isinstance(value, (list, tuple)):
         return ", ".join(map(str, value))
     return "" if value is None else str(value)
 
