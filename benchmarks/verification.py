@@ -1,9 +1,9 @@
 """Quality and speed of consensus verification, beside simpler ways to match answers.
 
-    python -m benchmarks.verification [--models] [--speed] [DATA]
+    python -m benchmarks.verification [--models | --speed] [DATA]
 
 DATA holds answers-open.jsonl, answers-math.jsonl, claim-pairs.jsonl and debates.jsonl. `--models`
-adds the cosine baseline and NLI, which need the semantic extra and about ten minutes.
+measures NLI and the cosine baseline on the held-out part, which needs the semantic extra.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import json
 import re
 import time
 from collections import Counter, defaultdict
-from functools import cache, partial
+from functools import partial
 from math import log2
 from pathlib import Path
 
@@ -51,18 +51,15 @@ def containment(a, b, question):
     return bool(a and b) and (a <= b or b <= a)
 
 
-@cache
-def embedding(text):
-    return minilm().encode([text])[0]
+def by_cosine(panels, questions):
+    replies = sorted({reply for panel in panels for reply in panel})
+    model = load_encoder("sentence-transformers/all-MiniLM-L6-v2")
+    vectors = dict(zip(replies, model.encode(replies), strict=True))
 
+    def close(a, b, question):
+        return ds.cosine(vectors[a], vectors[b]) > COSINE_THRESHOLD
 
-@cache
-def minilm():
-    return load_encoder("sentence-transformers/all-MiniLM-L6-v2")
-
-
-def cosine(a, b, question):
-    return ds.cosine(embedding(a), embedding(b)) > COSINE_THRESHOLD
+    return by_matching(close, panels, questions)
 
 
 def by_matching(match, panels, questions):
@@ -86,9 +83,9 @@ def share(flags):
     return f"{sum(flags) / len(flags):6.1%}" if flags else "     -"
 
 
-def report_answers(name, records, methods):
+def report_answers(name, record_parts, methods):
     print(f"\n{name}: verified, precision, verified where three or more paths are right")
-    for part, some in [*parts(records), ("all", records)]:
+    for part, some in record_parts:
         for method, run in methods.items():
             found = list(
                 zip(some, run([*map(texts, some)], [r["task"] for r in some]), strict=True)
@@ -188,7 +185,7 @@ def report_speed(data):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--models", action="store_true", help="add cosine and NLI")
+    parser.add_argument("--models", action="store_true", help="measure NLI and cosine instead")
     parser.add_argument("--speed", action="store_true", help="measure speed instead")
     arguments = parser.parse_args()
     if not arguments.data.is_dir():
@@ -199,18 +196,22 @@ def main():
         report_speed(data)
         return
 
-    methods = {"dissensus": by_dissensus}
-    for match in [exact, containment, cosine][: 2 + arguments.models]:
-        methods[match.__name__] = partial(by_matching, match)
-    for name in names[:2]:
-        report_answers(name, data[name], methods)
-    if arguments.models:
-        methods["with NLI"] = partial(by_dissensus, nli=True)
     public = [
         (f"{r['source']}, {part}", None, r["a"], r["b"], r["equivalent"])
         for part, some in parts(data["claim-pairs"], run=2)
         for r in some
     ]
+    if arguments.models:
+        methods = {"with NLI": partial(by_dissensus, nli=True), "cosine": by_cosine}
+        for group in ("sugarcrepe, held out", "paws, held out"):
+            report_pairs("claim-pairs", [pair for pair in public if pair[0] == group], methods)
+        report_answers(names[0], [*parts(data[names[0]])][1:], {"cosine": by_cosine})
+        return
+
+    methods = {"dissensus": by_dissensus}
+    methods |= {match.__name__: partial(by_matching, match) for match in (exact, containment)}
+    for name in names[:2]:
+        report_answers(name, parts(data[name]), methods)
     report_pairs("claim-pairs", public, methods)
     report_pairs("fresh model-labelled pairs", read_pairs("fresh_pairs.txt"), methods)
     report_debates(data["debates"])

@@ -45,7 +45,9 @@ constexpr string_view kDoubters[] = {
 constexpr string_view kLineLabels[] = {"verdict",        "final verdict", "decision",
                                        "final decision", "choice",        "final choice",
                                        "vote",           "my vote",       "correct option"};
+constexpr std::size_t kLongestLabel = 28;
 constexpr int kLastLines = 3;
+constexpr std::size_t kTailBytes = 256;
 
 constexpr string_view kDecoration = " \t*_\"'`,";
 constexpr string_view kLineDecoration = " \t\r*_#>-";
@@ -158,6 +160,7 @@ Marker labelled_line(string_view text, string_view line, bool is_last) {
     const bool lists_options = text.find("\nB:") != npos || text.find("*B:") != npos;
     return lists_options ? Marker{} : from(rest.substr(2));
   }
+  if (line.substr(0, kLongestLabel).find(':') == npos) return {};
   line = trim_left(line, kLineDecoration);
   if (!take(line, kLineLabels)) return {};
   line = trim_left(line, kDecoration);
@@ -165,14 +168,17 @@ Marker labelled_line(string_view text, string_view line, bool is_last) {
 }
 
 Marker last_labelled_line(string_view text) {
+  // Searching backwards is slow, so the tail starts at the first whole line of a short window.
   string_view rest = trim_right(text);
+  if (rest.size() > kTailBytes)
+    rest.remove_prefix(std::min(rest.find('\n', rest.size() - kTailBytes), rest.size()));
   for (int n = 0; n < kLastLines && !rest.empty(); ++n) {
     const std::size_t start = rest.rfind('\n') + 1;
     const Marker marker = labelled_line(text, rest.substr(start), n == 0);
     if (marker.start != npos) return marker;
     rest = trim_right(rest.substr(0, start));
   }
-  return labelled_line(text, text.substr(0, text.find('\n')), false);
+  return labelled_line(text, text.substr(0, text.substr(0, kTailBytes).find('\n')), false);
 }
 
 // Where the brace that is open at the start of `text` closes.
@@ -242,7 +248,7 @@ std::optional<string_view> stated_answer(string_view spoken) {
   for (std::size_t i = 0; (i = find_any_case(spoken, "answer", i)) != npos; ++i) {
     consider(answer_word(spoken, i));
   }
-  for (std::size_t i = 0; (i = spoken.find("\\boxed", i)) != npos; ++i) {
+  for (std::size_t i = 0; (i = find_any_case(spoken, "\\boxed", i)) != npos; ++i) {
     const bool braced = byte_at(spoken, i + 6) == '{';
     consider({i + 7, braced ? "}" : "$", true});
   }

@@ -10,7 +10,9 @@ namespace {
 // The full stop of "J. K. Rowling" or "St. Paul" ends no sentence; that of "Vitamin C. It" does.
 bool is_abbreviation(Tokens tokens, std::size_t i, const Vocabulary& vocabulary) {
   const Token& after = at(tokens, i + 2);
-  if (at(tokens, i + 1).symbol != '.' || !tokens[i + 1].glued || after.symbol == '\n') return false;
+  if (at(tokens, i + 1).symbol != '.' || tokens[i].is_symbol() || !tokens[i + 1].glued ||
+      after.symbol == '\n')
+    return false;
   if (tokens[i].letter && after.letter && at(tokens, i + 3).symbol == '.') return true;
   if (tokens[i].spelling == key_of("no")) return after.glued && !after.is_symbol();
   const Entry* entry = vocabulary.find(tokens[i].spelling);
@@ -21,13 +23,11 @@ bool is_abbreviation(Tokens tokens, std::size_t i, const Vocabulary& vocabulary)
 }
 
 void drop_abbreviation_stops(std::vector<Token>& tokens, const Vocabulary& vocabulary) {
-  std::vector<Token> kept;
-  kept.reserve(tokens.size());
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    kept.push_back(tokens[i]);
-    if (is_abbreviation(tokens, i, vocabulary)) kept.back().dotted = true, ++i;
-  }
-  tokens = std::move(kept);
+  // Each test reads the token before it, so nothing moves until all have been made.
+  for (std::size_t i = 0; i < tokens.size(); ++i)
+    tokens[i].dotted = is_abbreviation(tokens, i, vocabulary);
+  bool drop = false;
+  std::erase_if(tokens, [&](const Token& token) { return std::exchange(drop, token.dotted); });
 }
 
 // Makes `token` the longest listed phrase that starts at `i`, and returns its length.
@@ -92,10 +92,10 @@ Passage read_passage(std::string_view text, const Vocabulary& vocabulary, DateOr
   tokens.resize(kept);
 
   kept = 0;
+  Value value;
   for (std::size_t i = 0; i < tokens.size();) {
-    Token token = tokens[i];
-    Value value;
     const std::size_t end = read_value(tokens, i, at(tokens, kept - 1), order, value);
+    Token& token = tokens[kept++] = tokens[i];
     if (end > i) {
       token.text = text_of(tokens[i], tokens[end - 1]);
       token.shape = Token::Shape::value;
@@ -103,7 +103,6 @@ Passage read_passage(std::string_view text, const Vocabulary& vocabulary, DateOr
       token.value = static_cast<std::int32_t>(passage.values.size());
       passage.values.push_back(value);
     }
-    tokens[kept++] = token;
     i = std::max(end, i + 1);
   }
   tokens.resize(kept);

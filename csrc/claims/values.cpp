@@ -9,6 +9,9 @@ namespace {
 
 using Shape = Token::Shape;
 
+constexpr Key kOpeners[] = {key_of("between"), key_of("\\frac"), key_of("noon"),
+                            key_of("midnight")};
+
 // The tables ignore case, but these are not the MB, MW and mg that they list.
 constexpr std::string_view kOtherUnits[] = {"Kb", "Mb", "Gb", "Tb", "mW", "mHz", "Mg", "Mm", "Nm"};
 
@@ -219,8 +222,12 @@ class QuantityReader {
 std::size_t read_value(Tokens tokens, std::size_t i, const Token& before, DateOrder order,
                        Value& value) {
   const Token& first = tokens[i];
-  if (first.shape == Shape::word && !first.entry) return i;
-  if (const auto end = read_date(tokens, i, order, value); end > i) return end;
+  const bool may_start = first.shape == Shape::digits || first.among("+-") ||
+                         first.is(kBound | kMinus | kCurrency | kWeekday | kArticle) ||
+                         (first.entry && (first.entry->month || first.entry->number.valid())) ||
+                         std::ranges::find(kOpeners, first.spelling) != std::end(kOpeners);
+  if (!may_start) return i;
+  if (const auto end = read_date(tokens, i, order, value = {}); end > i) return end;
   if (const auto end = read_time(tokens, i, value = {}); end > i) return end;
   return QuantityReader(tokens, i).read(before, value = {});
 }

@@ -1,6 +1,7 @@
 #include "claims/vocabulary.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "claims/tokens.hpp"
 
@@ -63,6 +64,14 @@ Vocabulary::Vocabulary(const Tables& tables) : folded(tables.folded), capitals(t
       const Unit unit{key_of(dimension), Exact::parse(size)};
       define(words, [&](Entry& entry, Key) { entry.unit = unit; });
     }
+  }
+
+  if (entries_.size() > kSlots / 2)
+    throw std::length_error("the vocabulary has outgrown its index");
+  for (const auto& [key, entry] : entries_) {
+    std::size_t slot = key % kSlots;
+    while (index_[slot].second) slot = (slot + 1) % kSlots;
+    index_[slot] = {key, &entry};
   }
 }
 

@@ -84,10 +84,12 @@ struct Tables {
 class Vocabulary {
  public:
   explicit Vocabulary(const Tables& tables);
+  Vocabulary(Vocabulary&&) = default;  // A copy's index would point into the original.
 
   const Entry* find(Key key) const {
-    const auto found = entries_.find(key);
-    return found == entries_.end() ? nullptr : &found->second;
+    for (std::size_t slot = key % kSlots;; slot = (slot + 1) % kSlots) {
+      if (index_[slot].first == key || !index_[slot].second) return index_[slot].second;
+    }
   }
 
   std::vector<std::string> folded;
@@ -98,6 +100,10 @@ class Vocabulary {
   template <class Visit>
   void define(std::string_view list, Visit visit);
 
+  // Every word of every reply is looked up, and most are absent: a sparse open table says so at
+  // once.
+  static constexpr std::size_t kSlots = 1 << 13;
+  std::vector<std::pair<Key, const Entry*>> index_{kSlots};
   std::unordered_map<Key, Entry> entries_;
 };
 

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from dissensus.errors import InputError, import_extra
 
-DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
-_LEAST_ENTAILMENT = 0.5
+DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-base"
+_LEAST_ENTAILMENT = 0.3  # Each way. Chosen on the development part of the benchmark.
 
 
 class EntailmentModel(Protocol):

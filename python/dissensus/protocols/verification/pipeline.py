@@ -8,6 +8,9 @@ from dissensus.protocols.verification.verdict import Guardrail, Verdict, decide,
 from dissensus.text.claims import Panel, Tally, convene, tally
 from dissensus.text.entailment import Nli
 
+# Working objects then die young, before the garbage collector has to walk them again and again.
+_QUESTIONS_AT_ONCE = 512
+
 
 def verify(
     answers: Iterable[object],
@@ -48,13 +51,16 @@ def verify_batch(
     asked = [None] * len(panels) if questions is None else list(questions)
     if len(asked) != len(panels):
         raise InputError(f"there are {len(panels)} lists of answers but {len(asked)} questions")
-    convened = []
+    checks, verdicts, convened = list(guardrails), [], []
     for index, paths in enumerate(panels):
         try:
             convened.append(_convened(paths, asked[index], quorum))
         except InputError as error:
             raise InputError(f"question {index}: {error}") from None
-    return _verdicts(convened, guardrails, nli, symbolic, threads)
+        if len(convened) == _QUESTIONS_AT_ONCE:
+            verdicts += _verdicts(convened, checks, nli, symbolic, threads)
+            convened = []
+    return verdicts + _verdicts(convened, checks, nli, symbolic, threads)
 
 
 def _convened(
