@@ -121,6 +121,19 @@ std::ptrdiff_t figures(const Piece& piece) {
   return std::ranges::count_if(piece.tokens, &Token::is_value);
 }
 
+// Whether the clause only goes back over the question: "He began with 3 and bought 4", or "Today is
+// 4 May" when tomorrow was asked for.
+bool retells(const Piece& piece, const Question& question) {
+  const Token& subject = piece.tokens[0];
+  if (question.asks == Asks::time) {
+    return subject.given && subject.is_content() && at(piece.tokens, 1).is(kCopula) &&
+           std::ranges::find(question.asked, subject.key) == question.asked.end();
+  }
+  return figures(piece) > 1 && !has_symbol(piece.tokens, "=") &&
+         std::ranges::all_of(piece.tokens,
+                             [](auto& token) { return token.given || !token.is_value(); });
+}
+
 // "Paris." or "18." before the reasons for it.
 bool stands_alone(const Piece& piece, const Passage& passage, const Question& question) {
   if (question.asks == Asks::yes_or_no || has_symbol(piece.tokens, "=")) return false;
@@ -172,7 +185,9 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
                          !comma[2].capital && comma != first.tokens.begin() && comma[-1].is_name();
     return {glossed ? Tokens(first.tokens.begin(), comma) : first.tokens, false, equates};
   }
-  if (pieces.size() > 1 && stands_alone(first, passage, question)) return {first.tokens};
+  const bool is_outweighed = pieces.size() > 1 && pieces[1].contrasts && question.wants_term();
+  if (pieces.size() > 1 && !is_outweighed && stands_alone(first, passage, question))
+    return {first.tokens};
 
   // A conclusion may be followed by one closing remark.
   const Piece* conclusion = nullptr;
@@ -181,14 +196,15 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
   }
   const bool equates = has_symbol(tokens, "=") && (unasked || question.asks == Asks::thing);
   const bool calculates = equates || (wants_figure && (question.is_sum || has_symbol(tokens, "=")));
-  // "He has 7. He began with 3 and bought 4." ends by retelling the question.
-  const auto retells = [&](const Piece& piece) {
-    return figures(piece) > 1 && !has_symbol(piece.tokens, "=") &&
-           std::ranges::all_of(piece.tokens,
-                               [](auto& token) { return token.given || !token.is_value(); });
-  };
-  if (calculates && pieces.size() > 1 && !conclusion && retells(pieces.back())) pieces.pop_back();
-  const auto last_figure = std::ranges::find_if(pieces.rbegin(), pieces.rend(), figures);
+  if (calculates && pieces.size() > 1 && !conclusion && figures(first) &&
+      retells(pieces.back(), question))
+    pieces.pop_back();
+  const auto last_figure = std::ranges::find_if(pieces.rbegin(), pieces.rend(), [&](auto& piece) {
+    return std::ranges::any_of(piece.tokens, [&](const Token& token) {
+      return token.is_value() &&
+             (question.asks != Asks::time || is_moment(passage.value_of(token)));
+    });
+  });
   if (calculates && last_figure != pieces.rend() && !(conclusion && !figures(*conclusion)) &&
       (pieces.size() > 1 || wants_figure || !has_symbol(tokens, ","))) {
     const Piece& result =

@@ -43,13 +43,17 @@ bool is_bare(Tokens clause, Terms terms, const Question& question) {
 }
 
 // The figure that a calculation ends in: after its last "=", else the likeliest, else the last.
-std::size_t result_of(Tokens clause, Terms terms) {
+std::size_t result_of(Tokens clause, Terms terms, const Passage& passage) {
   std::size_t last = terms.size(), equated = terms.size(), best = terms.size();
   for (std::size_t n = 0; n < terms.size(); ++n) {
     const Term& term = terms[n];
     if (term.type != Type::value || term.denied || term.bracketed) continue;
     last = n;
-    if (at(clause, term.begin - 1).symbol == '=') equated = n;
+    // Dates are worked out in words: "7 days after 4 May is 11 May".
+    const bool is_date = passage.value_of(clause[term.begin]).kind == Value::Kind::date;
+    if (at(clause, term.begin - 1).symbol == '=' ||
+        (is_date && term.score > kNoScore && !term.link))
+      equated = n;
     if (term.score > kNoScore && (best == terms.size() || term.score > terms[best].score)) best = n;
   }
   return equated < terms.size() ? equated : best < terms.size() ? best : last;
@@ -120,7 +124,7 @@ Focus find_focus(Tokens clause, const Passage& passage, const Question& question
 
   score_terms(clause, focus.mentions, passage, question);
   const bool picks = question.wants_term() && !(focus.bare && question.asks == Asks::thing);
-  const std::size_t n = is_result ? result_of(clause, terms)
+  const std::size_t n = is_result ? result_of(clause, terms, passage)
                         : picks   ? likeliest(terms, question)
                                   : terms.size();
   if (question.wants_both && n < terms.size()) {

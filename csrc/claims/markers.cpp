@@ -248,7 +248,7 @@ std::optional<string_view> stated_answer(string_view spoken) {
   for (std::size_t i = 0; (i = find_any_case(spoken, "answer", i)) != npos; ++i) {
     consider(answer_word(spoken, i));
   }
-  for (std::size_t i = 0; (i = find_any_case(spoken, "\\boxed", i)) != npos; ++i) {
+  for (std::size_t i = spoken.find('\\'); (i = find_any_case(spoken, "\\boxed", i)) != npos; ++i) {
     const bool braced = byte_at(spoken, i + 6) == '{';
     consider({i + 7, braced ? "}" : "$", true});
   }

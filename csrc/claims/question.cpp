@@ -148,7 +148,9 @@ Question::Question(std::string_view text, const Vocabulary& known) : vocabulary(
   const Passage passage = read(labels.empty() ? text : text.substr(0, labels[0]));
   const Tokens tokens = passage.tokens, sentence = asking_sentence(tokens);
   asks = what_is_asked(sentence);
-  is_sum = passage.values.size() >= 2 && sentence.size() + 1 < tokens.size();
+  const bool has_premises = sentence.size() + 1 < tokens.size();
+  is_sum = (has_premises && passage.values.size() >= (asks == Asks::time ? 1 : 2)) ||
+           date_order != DateOrder::unknown;
   for (const Token& token : sentence) {
     negated |= token.is(kNegator) && &token != &sentence.back();
     if (token.is_content() && !token.is(kLight)) asked.push_back(token.key);
