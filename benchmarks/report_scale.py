@@ -1,8 +1,9 @@
-"""What `--report` adds to `dissensus evaluate`, and how soon Chromium has the page ready.
+"""What `--report` adds to `dissensus evaluate`, and what Chromium spends to open the page.
 
     python benchmarks/report_scale.py SESSIONS.jsonl WORK_FOLDER [CASE ...]
 
-The inputs are built in WORK_FOLDER, once, from the real sessions in SESSIONS.jsonl.
+The inputs are built in WORK_FOLDER, once, from the real sessions in SESSIONS.jsonl. Times are CPU
+seconds, which other work on the machine hardly changes.
 """
 
 import argparse
@@ -15,9 +16,7 @@ import orjson
 from evaluate_scale import MB, long, measure, save
 from playwright.sync_api import sync_playwright
 
-# The milliseconds until the frame after the page's own start-up.
-READY = """() => new Promise((done) =>
-  requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"""
+NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
 def many(path, sessions, count, chars):
@@ -55,11 +54,21 @@ CASES = {
 }
 
 
+def cost(command):
+    seconds, cores, peak = measure(command)
+    return seconds * cores, peak
+
+
 def seconds_to_open(page):
+    """What the tab's main thread spends, up to the first frame after loading."""
     with sync_playwright() as driver:
         tab = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tools = tab.context.new_cdp_session(tab)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
         tab.goto(page.resolve().as_uri())
-        return tab.evaluate(READY) / 1000
+        tab.evaluate(NEXT_FRAME)
+        metrics = tools.send("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
 
 
 def main():
@@ -79,15 +88,15 @@ def main():
             shutil.move(draft, log)
         plain = ["-m", "dissensus", "evaluate", log]
         rounds = [
-            (measure(plain), measure([*plain, "--report", page]), seconds_to_open(page))
+            (cost(plain), cost([*plain, "--report", page]), seconds_to_open(page))
             for _ in range(options.rounds)
         ]
         without, with_report, opening = map(min, zip(*rounds, strict=True))
         print(
             f"{case:8}{log.stat().st_size / MB:6.0f} MB:"
-            f"{without[0]:6.2f} s{without[2]:4.0f} MB without,"
-            f"{with_report[0]:6.2f} s{with_report[2]:4.0f} MB with;"
-            f" page{page.stat().st_size / MB:6.2f} MB, ready in {opening:.2f} s",
+            f"{without[0]:6.2f} s{without[1]:4.0f} MB without,"
+            f"{with_report[0]:6.2f} s{with_report[1]:4.0f} MB with;"
+            f" page{page.stat().st_size / MB:6.2f} MB, opens in {opening:.2f} s",
             flush=True,
         )
 
