@@ -21,7 +21,7 @@ from sklearn.metrics import roc_auc_score
 import dissensus as ds
 from dissensus.analysis import thresholds
 from dissensus.analysis.calibrate import SIMILARITIES
-from dissensus.text.encoders import load_encoder
+from dissensus.text.encoders import encoder_name, load_encoder
 from tests.monitor.cases import HEALTHY, STUCK
 from tests.monitor.cases.script import as_turns, watch
 
@@ -33,7 +33,7 @@ class Remembering:
     """An encoder that encodes each text once."""
 
     def __init__(self, encoder, texts):
-        self.name = encoder.name
+        self.name = encoder_name(encoder)
         self.vectors = dict(zip(texts, encoder.encode(texts), strict=True))
 
     def encode(self, texts):

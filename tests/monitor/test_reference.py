@@ -37,6 +37,7 @@ def assert_as_reference(turns):
         assert [seen.stuck, seen.symbol, seen.lz, seen.repeats] == [stuck, *rest], turn
 
 
+@pytest.mark.heavy
 def test_made_up_sessions():
     for turns in SPACED:
         assert_as_reference(turns)
@@ -47,6 +48,7 @@ def test_sessions_longer_than_the_horizon(seed):
     assert_as_reference(spliced(seed))
 
 
+@pytest.mark.heavy
 def test_recorded_sessions(shared_data):
     for line in (shared_data / "stuck.jsonl").read_text().splitlines()[::16]:
         turns = as_turns(json.loads(line))
@@ -60,6 +62,7 @@ def test_turns_with_more_terms_than_a_counter_or_a_table_holds():
     assert_as_reference(talk("a b", *(" ".join(rng.sample(words, size)) for size in sizes)))
 
 
+@pytest.mark.heavy
 def test_stamps_among_random_neighbours():
     rng = random.Random(0)
     keys = "id req_id reqId valid attempt at eta time elapsed_s as-of checked_at bytes".split()

@@ -8,16 +8,16 @@ import msgspec
 
 from dissensus.errors import InputError
 from dissensus.files import replacing
-from dissensus.text.encoders import Encoder, encoder_name
+from dissensus.text.encoders import BUILT_IN, Encoder, encoder_name
 
 VERSION = 1
 SUPPLIED = "supplied embeddings"
 
 THRESHOLD = 0.6
 BUILT_IN_SIMILARITY = 0.85
-# benchmarks/monitor_quality.py measures these. Some encoders put all turns on one topic above 0.9,
-# so the default for any other is cautious.
-_MEASURED_SIMILARITY = {"all-MiniLM-L6-v2": 0.8}
+# benchmarks/monitor_quality.py measures these. Another encoder may put all turns on one topic close
+# together, so the default for it is cautious.
+_MEASURED_SIMILARITY = {BUILT_IN: BUILT_IN_SIMILARITY, "all-MiniLM-L6-v2": 0.8}
 UNMEASURED_SIMILARITY = 0.95
 
 
@@ -43,9 +43,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     def default(cls, encoder: Encoder | None = None) -> Self:
         """The thresholds that ship for an encoder."""
         name = encoder_name(encoder)
-        similarity = _MEASURED_SIMILARITY.get(name.rpartition("/")[2], UNMEASURED_SIMILARITY)
-        if encoder is None:
-            similarity = BUILT_IN_SIMILARITY
+        similarity = _MEASURED_SIMILARITY.get(name, UNMEASURED_SIMILARITY)
         return cls(encoder=name, threshold=THRESHOLD, similarity=similarity)
 
     @classmethod
