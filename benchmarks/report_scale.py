@@ -9,6 +9,7 @@ seconds, which other work on the machine hardly changes.
 import argparse
 import random
 import shutil
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -84,7 +85,9 @@ def main():
     for case in options.cases:
         log, page = options.work / case, options.work / f"{case}.html"
         if not log.exists():
-            CASES[case](draft := log.with_suffix(".draft"), sessions)
+            # In another process, because a child's peak memory starts from its parent's.
+            with ProcessPoolExecutor(1) as builder:
+                builder.submit(CASES[case], draft := log.with_suffix(".draft"), sessions).result()
             shutil.move(draft, log)
         plain = ["-m", "dissensus", "evaluate", log]
         rounds = [
