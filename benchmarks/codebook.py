@@ -1,4 +1,4 @@
-"""Exact against approximate search in a codebook of a million leaders: python -m benchmarks.codebook"""
+"""Exact and approximate search among a million leaders: python -m benchmarks.codebook"""
 
 from time import perf_counter
 

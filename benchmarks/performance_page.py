@@ -37,10 +37,10 @@ def machine(measured):
 
 def target_rows(results):
     for r in results:
-        aims = (
-            f"{peer} {ratio(r.speedup(peer))} ({aim:.3g}x{', **missed**' * (r.speedup(peer) < aim)})"
-            for peer, aim in r.targets.items()
-        )
+        aims = []
+        for peer, aim in r.targets.items():
+            verdict = ", **missed**" if r.speedup(peer) < aim else ""
+            aims.append(f"{peer} {ratio(r.speedup(peer))} ({aim:.3g}x{verdict})")
         best = f"{r.best_peer} {ratio(r.speedup(r.best_peer))}"
         share = "" if r.bandwidth_share is None else f"{r.bandwidth_share:.0%}"
         yield r.workload, str(r.threads), duration(r.seconds), ", ".join(aims), best, share

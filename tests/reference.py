@@ -85,8 +85,8 @@ def symbolize(vectors, threshold):
         cosines = np.minimum(leaders[:count] @ vector, 1)
         if np.isnan(vector).any():
             symbols.append(-1)
-        elif count and cosines.max() > threshold:
-            symbols.append(cosines.argmax())
+        elif count and cosines.max() > threshold + 1e-14:  # Any less is rounding.
+            symbols.append(np.argmax(cosines >= cosines.max() - 1e-14))
         else:
             symbols.append(count)
             leaders[count] = vector

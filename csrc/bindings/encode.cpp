@@ -9,7 +9,10 @@ namespace {
 
 py::object encode(py::handle values, py::handle out, py::handle threads) {
   const size_t limit = thread_limit(threads);
-  if (py::isinstance<py::str>(values) || !py::isinstance<py::iterable>(values)) {
+  // These can be iterated too, but would give rows that the caller did not mean.
+  const bool misleading =
+      py::isinstance<py::str>(values) || PyDict_Check(values.ptr()) || PyAnySet_Check(values.ptr());
+  if (misleading || !py::isinstance<py::iterable>(values)) {
     refuse("texts must be a list of str, not {}", py::type::of(values).attr("__name__"));
   }
   // The tuple keeps the strings alive even if another thread empties the caller's list.

@@ -14,6 +14,9 @@ namespace dissensus {
 // More than twice the worst error of a fast cosine, at any instruction level.
 inline double near_call_margin(size_t dim) { return 4e-5 * (1 + dim / 65536.0); }
 
+// Cosines this close differ only by float64 rounding, and are equal.
+inline constexpr double kTie = 1e-14;
+
 // One over a row's length, or NaN if fast cosines with the row cannot be trusted.
 template <class T>
 Real<T> inverse_length(const FloatKernels<T>& level, const T* row, size_t dim) {
@@ -36,7 +39,7 @@ struct Match {
     if (fast < cosine - margin) return;
     if (fast > cosine + margin) return void(*this = {fast, candidate, false});
     if (!settled) *this = {careful(leader), leader, true};
-    if (const double exact = careful(candidate); exact > cosine) *this = {exact, candidate, true};
+    if (const double exact = careful(candidate); exact > cosine + kTie) *this = {exact, candidate, true};
   }
 };
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 # Unassigned code points in these blocks count too, so that newer emoji and ideographs are words.
 EMOJI = [(0x2300, 0x23FF), (0x2600, 0x27BF), (0x2B00, 0x2BFF), (0x1F000, 0x1FAFF)]
+SCATTERED_EMOJI = "‼⁉↔↕↖↗↘↙↩↪Ⓜ▪▫▶◀◻◼◽◾⤴⤵〰〽㊗㊙"
 HAN_AND_KANA = [
     (0x3005, 0x3007),
     (0x3040, 0x30FF),
@@ -34,7 +35,7 @@ def role(code: int) -> str:
     in_word = category[0] in "LMN" or chr(code) == "_"
     if within(code, VARIATION_SELECTORS) or (category == "Cf" and code != ZERO_WIDTH_SPACE):
         return "kInvisible"
-    if within(code, EMOJI):
+    if within(code, EMOJI) or chr(code) in SCATTERED_EMOJI:
         return "kAlone"
     if within(code, HAN_AND_KANA) and (in_word or category == "Cn"):
         return "kPaired"

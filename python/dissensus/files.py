@@ -7,11 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from dissensus.errors import InputError
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a new file that takes the place of `path` if the block ends without an error."""
     target = Path(path).resolve()
+    if target.exists() and not target.is_file():  # Renaming would destroy a pipe or a device.
+        raise InputError(f"{path} exists and is not a regular file")
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
     try:
         file = draft.open("xb")

@@ -30,7 +30,7 @@ def evaluate(tmp_path, run_cli):
 def test_symbols_hold_across_sessions_and_runs(evaluate):
     prompt = {"text": "Be brief", "kind": "prompt"}
     result, symbols = evaluate(
-        session(prompt, PLAN, RISK, PLAN), session(), session(prompt, OTHER, " ", RISK.upper())
+        session(prompt, PLAN, RISK, PLAN), session(), session(prompt, OTHER, " ... ", RISK.upper())
     )
     assert symbols == [[-1, 0, 1, 0], None, [-1, 2, -1, 1]]
     assert "1 of the codebook's 3 ideas; 3 added by this run" in result.stdout

@@ -52,14 +52,16 @@ def test_layout_changes_no_result(rng, dtype, kernel):
 def test_dlpack_lists_and_mixed_types(rng):
     a, b = rng.random((2, 5, 9), np.float32)
     assert_array_equal(ds.cosine(OnlyDLPack(a), OnlyDLPack(b)), ds.cosine(a, b), strict=True)
-    assert ds.cosine(a.tolist(), b).dtype == ds.cosine(a > 0.5, b > 0.5).dtype == np.float64
+    assert ds.cosine(a.tolist(), b.tolist()).dtype == ds.cosine(a, b > 0.5).dtype == np.float64
+    assert ds.project(a, b[0].tolist()).dtype == np.float32
     assert ds.cosine(a.astype(np.float16), b).dtype == np.float32
     assert ds.lz76(OnlyDLPack(np.arange(4))) == 4
 
 
 def test_a_masked_value_is_missing_not_a_number():
     rows = np.ma.array([[1.0, 2], [3, 4]], mask=[[0, 0], [0, 1]])
-    assert np.isnan(ds.cosine(rows, [1, 1])).tolist() == [False, True]
+    for given in (rows, list(rows)):
+        assert np.isnan(ds.cosine(given, [1, 1])).tolist() == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -175,6 +177,7 @@ X = np.ones((3, 4), np.float32)
         (lambda: ds.rolling_lz76([1], step=1.5), "step must be a positive integer"),
         (lambda: ds.rolling_lz76([[1]], offsets=[0, 1]), "offsets need flat symbols"),
         (lambda: ds.encode("one text"), "texts must be a list of str, not str"),
+        (lambda: ds.encode({"content": "hi"}), "texts must be a list of str, not dict"),
         (lambda: ds.encode(["a", None]), "texts[1] is NoneType, not str"),
         (lambda: ds.cosine(X, X, threads=0), "threads must be a positive integer"),
         (lambda: ds.cosine(X, X, out=[0, 0, 0]), "out must be a NumPy array"),

@@ -2,6 +2,7 @@ import io
 import json
 import multiprocessing
 import pickle
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -110,6 +111,21 @@ def test_threads_may_share_a_codebook(rng):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(codebook.assign, [vectors] * 8))
     assert all(result.tolist() == list(range(500)) for result in results)
+
+
+@pytest.mark.heavy
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_waits_for_another_threads_call(rng):
+    codebook = ds.Codebook(128)
+    with ThreadPoolExecutor(1) as pool:
+        busy = pool.submit(codebook.assign, rng.normal(size=(12_000, 128)), threads=1)
+        while not (codebook._lock.locked() or busy.done()):
+            pass
+        fork = multiprocessing.get_context("fork")
+        child = fork.Process(target=lambda: sys.exit(len(codebook) != 12_000), daemon=True)
+        child.start()
+        child.join(60)
+    assert child.exitcode == 0
 
 
 @pytest.mark.heavy

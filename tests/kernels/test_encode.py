@@ -44,6 +44,7 @@ def test_words_across_block_boundaries(length):
         ("co\xadoperate a\u200bb", ["cooperate", "a", "b"]),
         ("我们同意。ok", ["我", "我们", "们同", "同意", "ok"]),
         ("GPUを使う", ["gpu", "を", "を使", "使う"]),
+        ("葛\U000e0100城 ▶\ufe0f", ["葛", "葛城", "▶"]),
         ("𠀀𠀁", ["𠀀", "𠀀𠀁"]),
         ("ตกลง", ["ต", "ตก", "ตกล", "กลง"]),
         ("done✅👍👍 ❤\ufe0f", ["done", "✅", "👍", "👍", "❤"]),
@@ -69,7 +70,7 @@ def test_the_vectors_never_change():
     """Stored codebooks and profiles depend on these bits, on every platform and Python."""
     texts = ["".join(map(chr, range(start, start + 512))) for start in range(0, 0x110000, 512)]
     digest = hashlib.sha256(ds.encode(texts).tobytes()).hexdigest()
-    assert digest[:16] == "b246e5f45145547e"
+    assert digest[:16] == "4024c55616b57c0a"
 
 
 def test_any_iterable_of_strings():

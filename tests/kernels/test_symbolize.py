@@ -66,6 +66,11 @@ def test_the_most_similar_leader_wins_and_the_earliest_on_a_tie(dtype):
     assert ds.symbolize(vectors, 0.5)[-2:].tolist() == [7, 50]
 
 
+def test_a_leaders_length_does_not_break_a_tie():
+    for length in range(1, 50):
+        assert ds.symbolize([[3, 1], [length, 3 * length], [1, 1]]).tolist() == [0, 1, 0]
+
+
 def test_bad_rows_get_no_symbol_and_lead_nothing():
     vectors = [[0, 0], [1, 0], [np.nan, 1], [np.inf, 0], [0, 1], [0, 0], [2, 0]]
     assert ds.symbolize(vectors).tolist() == [-1, 0, -1, -1, 1, -1, 0]

@@ -20,7 +20,7 @@
 
 namespace dissensus::DISSENSUS_LEVEL {
 
-#if defined(__AVX512BW__)
+#if defined(__AVX512VNNI__)
 inline constexpr size_t kVectorBytes = 64;
 #elif defined(__AVX2__)
 inline constexpr size_t kVectorBytes = 32;
@@ -95,7 +95,7 @@ DISSENSUS_INLINE Vec<Real<T>> load(const T* from) {
   if constexpr (!std::is_same_v<T, Half>) {
     return read<Vec<T>>(from);
   } else {
-#if defined(__AVX512BW__)
+#if defined(__AVX512VNNI__)
     return _mm512_maskz_cvtph_ps(0xffff, read<__m256i>(from));
 #elif defined(__AVX2__)
     return _mm256_cvtph_ps(read<__m128i>(from));
@@ -113,7 +113,7 @@ DISSENSUS_INLINE auto pack(Vec<Real<T>> value) {
   if constexpr (!std::is_same_v<T, Half>) {
     return value;
   } else {
-#if defined(__AVX512BW__)
+#if defined(__AVX512VNNI__)
     return _mm512_maskz_cvtps_ph(0xffff, value, _MM_FROUND_TO_NEAREST_INT);
 #elif defined(__AVX2__)
     return _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT);
@@ -160,7 +160,7 @@ DISSENSUS_INLINE void finish_streams() {
 // A bit for each byte of a comparison's result.
 template <class Mask>
 DISSENSUS_INLINE std::uint64_t byte_bits(Mask mask) {
-#if defined(__AVX512BW__)
+#if defined(__AVX512VNNI__)
   return _mm512_movepi8_mask((__m512i)mask);
 #elif defined(__AVX2__)
   return static_cast<std::uint32_t>(_mm256_movemask_epi8((__m256i)mask));
@@ -175,7 +175,7 @@ DISSENSUS_INLINE std::uint64_t byte_bits(Mask mask) {
 // A bit for each 32-bit lane of a comparison's result.
 template <class Mask>
 DISSENSUS_INLINE std::uint32_t lane_bits(Mask mask) {
-#if defined(__AVX512BW__)
+#if defined(__AVX512VNNI__)
   return _mm512_movepi32_mask((__m512i)mask);
 #elif defined(__AVX2__)
   return _mm256_movemask_ps((__m256)mask);
@@ -211,7 +211,7 @@ DISSENSUS_INLINE std::uint64_t equal_bits(const void* bytes, std::uint8_t value)
 
 // Sums of products of bytes. Without VNNI each 32-bit lane holds two sums, of its lower and of its
 // upper two bytes, modulo 2^16: never widening them is what makes this quick.
-#if defined(__AVX512BW__)
+#if defined(__AVX512VNNI__)
 using ByteSums = Vec<std::uint32_t>;
 #else
 using ByteSums = Vec<std::uint16_t>;
@@ -219,7 +219,7 @@ using ByteSums = Vec<std::uint16_t>;
 
 DISSENSUS_INLINE ByteSums add_byte_products(ByteSums sums, Words unsigned_bytes,
                                             Words signed_bytes) {
-#if defined(__AVX512BW__)
+#if defined(__AVX512VNNI__)
   return (ByteSums)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)unsigned_bytes,
                                        (__m512i)signed_bytes);
 #elif defined(__AVX2__)
@@ -235,7 +235,7 @@ DISSENSUS_INLINE ByteSums add_byte_products(ByteSums sums, Words unsigned_bytes,
 // Each 32-bit lane's total.
 DISSENSUS_INLINE Floats byte_products(ByteSums sums) {
   using Signed = Vec<std::int32_t>;
-#if defined(__AVX512BW__)
+#if defined(__AVX512VNNI__)
   const Signed totals = (Signed)sums;
 #elif defined(__AVX2__)
   const Signed totals = (Signed)_mm256_madd_epi16((__m256i)sums, _mm256_set1_epi16(1));

@@ -30,13 +30,17 @@ template <class Char>
 DISSENSUS_INLINE char* spell_character(const Char* text, size_t i, char* letters) {
   const Spelling spelling = cached_spelling(text[i]);
   if (spelling.gram == 1) return append(letters, spelling);
-  size_t first = i;
-  while (first > 0 && i - first + 2 < spelling.gram &&
-         cached_spelling(text[first - 1]).gram == spelling.gram) {
-    --first;
+  Spelling before[2];
+  size_t found = 0;
+  // Invisible characters are passed over, but only a few, to keep this linear.
+  for (size_t back = 1; back <= min<size_t>(i, 6) && found + 2 < spelling.gram; ++back) {
+    const Spelling earlier = cached_spelling(text[i - back]);
+    if (earlier.size == 0) continue;
+    if (earlier.gram != spelling.gram) break;
+    before[found++] = earlier;
   }
   *letters++ = 0;
-  for (; first < i; ++first) letters = append(letters, cached_spelling(text[first]));
+  while (found > 0) letters = append(letters, before[--found]);
   letters = append(letters, spelling);
   *letters++ = 0;
   return letters;

@@ -71,17 +71,21 @@ class Ideas:
         sessions = [s.turns if ok else [] for s, ok in zip(batch.sessions, judged, strict=True)]
         turns = [turn for session in sessions for turn in session]
         lengths = list(map(len, sessions))
-        places = np.flatnonzero([_states_an_idea(turn) for turn in turns])
+        hashed = encode([turn.text or "" for turn in turns], threads=self._settings.threads)
+        has_content = (hashed != encode([""])).any(axis=1)
+        has_content |= np.array([turn.embedding is not None for turn in turns], bool)
+        places = np.flatnonzero(has_content & np.array([t.kind != "prompt" for t in turns], bool))
         symbols = np.full(len(turns), -1, np.int32)
         if places.size:
             owners = np.repeat(np.arange(len(sessions)), lengths)[places]
             stated = [turns[place] for place in places]
-            symbols[places] = self._assign(stated, batch.rows["source"].take(owners))
+            sources = batch.rows["source"].take(owners)
+            symbols[places] = self._assign(stated, hashed[places], sources)
             self._count(symbols[places], owners, stated)
         offsets = pa.array(np.cumsum([0, *lengths]), pa.int32())
         return pa.ListArray.from_arrays(offsets, pa.array(symbols), mask=pa.array(~judged))
 
-    def _assign(self, turns: list[Turn], sources: pa.Array) -> NDArray[np.int32]:
+    def _assign(self, turns: list[Turn], hashed: Floats, sources: pa.Array) -> NDArray[np.int32]:
         settings, first = self._settings, turns[0].embedding
         for index, turn in enumerate(turns):
             if len(turn.embedding or ()) != len(first or ()):
@@ -89,13 +93,11 @@ class Ideas:
                     f"a codebook holds one kind of vector, but {sources[0]} has a turn with "
                     f"{_kind(turns[0])} and {sources[index]} one with {_kind(turn)}"
                 )
-        texts = [turn.text or "" for turn in turns]
-        vectors: Floats
+        vectors = hashed
         if first is not None:
             vectors = np.array([turn.embedding for turn in turns], np.float64)
-        elif settings.encoder is None:
-            vectors = encode(texts, threads=settings.threads)
-        else:
+        elif settings.encoder is not None:
+            texts = [turn.text or "" for turn in turns]
             vectors = detector.encode(settings.encoder, texts).astype(np.float32)
 
         name = encoder_name(settings.encoder) if first is None else SUPPLIED
@@ -126,10 +128,6 @@ class Ideas:
     def _current_stamp(self) -> tuple[int, int] | None:
         status = self._path.stat() if self._path.exists() else None
         return None if status is None else (status.st_ino, status.st_mtime_ns)
-
-
-def _states_an_idea(turn: Turn) -> bool:
-    return turn.kind != "prompt" and (turn.embedding is not None or bool((turn.text or "").strip()))
 
 
 def _kind(turn: Turn) -> str:

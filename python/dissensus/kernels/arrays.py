@@ -24,13 +24,19 @@ Integers: TypeAlias = NDArray[np.int32]
 
 
 def as_floats(values: dict[str, object]) -> list[Floats]:
-    """The values in one float type, promoted as NumPy would, each with contiguous rows."""
+    """The values in the narrowest float type that suits all, each with contiguous rows."""
     arrays = [_as_array(name, value) for name, value in values.items()]
-    for name, array in zip(values, arrays, strict=True):
+    types = set()
+    for (name, value), array in zip(values.items(), arrays, strict=True):
         if array.dtype.kind not in "biuf":
             raise InputError(f"{name} must hold real numbers, not {array.dtype}")
-    common = np.result_type(*arrays)
-    dtype = np.dtype(common.char if common.char in "ef" else np.float64)
+        if _has_own_type(value):
+            types.add(array.dtype.char)
+    # Python numbers follow the arrays beside them, or one short list would double a large batch.
+    if types == {"e"} and all(map(_has_own_type, values.values())):
+        dtype = np.dtype("e")
+    else:
+        dtype = np.dtype("f" if types and types <= {"e", "f"} else "d")
     return [
         array
         if array.dtype == dtype and array.flags.aligned and array.strides[-1] == dtype.itemsize
@@ -80,14 +86,27 @@ def as_length(name: str, value: object) -> int:
     return min(int(value), sys.maxsize)
 
 
+def _has_own_type(value: object) -> bool:
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return type(value) not in (bool, int, float)
+
+
+def _is_masked(value: Any) -> bool:
+    if isinstance(value, list | tuple) and value and isinstance(value[0], np.ndarray):
+        return any(map(np.ma.is_masked, value))
+    return isinstance(value, np.ndarray) and bool(np.ma.is_masked(value))
+
+
 def _as_array(name: str, value: Any) -> NDArray[Any]:
     try:
         if type(value) is np.ndarray:
             array = value
         elif hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
             array = np.from_dlpack(value)
-        elif isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
-            array = np.where(value.mask, np.nan, value.data)
+        elif _is_masked(value):
+            masked = np.ma.asarray(value)
+            array = np.where(masked.mask, np.nan, masked.data)
         else:
             array = np.asarray(value)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:

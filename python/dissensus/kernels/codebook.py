@@ -2,7 +2,9 @@
 
 import os
 import threading
+import weakref
 import zipfile
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -21,6 +23,25 @@ FORMAT = 1
 MAX_DIM = 1 << 20
 APPROXIMATE_FROM = 100_000  # With fewer leaders, the exact search is about as quick.
 _UNINDEXED = 4096  # About this many of the newest leaders are searched exactly.
+
+
+# A fork waits for every call in progress, so that no child finds a codebook locked or half changed.
+_locks: "weakref.WeakSet[threading.Lock]" = weakref.WeakSet()
+_registry_lock = threading.Lock()
+_held = ExitStack()
+
+
+def _hold_all() -> None:
+    _held.enter_context(_registry_lock)
+    for lock in list(_locks):
+        _held.enter_context(lock)
+
+
+def _release_all() -> None:
+    _held.pop_all().close()
+
+
+os.register_at_fork(before=_hold_all, after_in_parent=_release_all, after_in_child=_release_all)
 
 
 class _Header(msgspec.Struct, frozen=True):
@@ -59,6 +80,8 @@ class Codebook:
         self._header = _Header(FORMAT, dim, float(threshold), encoder, bool(approximate))
         self._index: Shortlister | None = None
         self._lock = threading.Lock()
+        with _registry_lock:
+            _locks.add(self._lock)
 
     @property
     def dim(self) -> int:
