@@ -39,7 +39,8 @@ struct Match {
     if (fast < cosine - margin) return;
     if (fast > cosine + margin) return void(*this = {fast, candidate, false});
     if (!settled) *this = {careful(leader), leader, true};
-    if (const double exact = careful(candidate); exact > cosine + kTie) *this = {exact, candidate, true};
+    if (const double exact = careful(candidate); exact > cosine + kTie)
+      *this = {exact, candidate, true};
   }
 };
 
