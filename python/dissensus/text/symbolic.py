@@ -10,6 +10,7 @@ import contextlib
 import json
 import logging
 import os
+import re
 import select
 import signal
 import subprocess
@@ -24,6 +25,7 @@ from dissensus.errors import DissensusError, import_extra
 TIMEOUT_SECONDS = 10.0
 _START_SECONDS = 120.0
 _LONGEST_FORMULA = 1000  # Parsing is slower than linear.
+_UNIT = re.compile(r"\\(?:text|mathrm|mbox)\{ *([^{} ]{0,40})")
 
 
 class ComparisonError(DissensusError):
@@ -90,8 +92,11 @@ def equal(a: str, b: str) -> bool:
     # Math-Verify takes "x + y = 7" for 7. Only a lone variable may be dropped so.
     if ("=" in a) != ("=" in b) and len((a if "=" in a else b).partition("=")[0].strip()) > 1:
         return False
-    # It also ignores case, which tells R from r.
+    # It also ignores case, which tells R from r, and drops units.
     if {c for c in a if c.isupper()} != {c for c in b if c.isupper()}:
+        return False
+    units = [_UNIT.findall(formula) for formula in (a, b)]
+    if all(units) and units[0] != units[1]:
         return False
     return max(len(a), len(b)) <= _LONGEST_FORMULA and _worker(os.getpid()).equal(a, b)
 
