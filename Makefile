@@ -5,7 +5,6 @@ BUILD_OPTIONS ?=
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
-CXX_FILES := $(shell find csrc -name '*.?pp')
 
 .PHONY: demo test test-all lint format bench
 .PRECIOUS: $(VENV)/.group-%
@@ -23,14 +22,14 @@ test-all: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-test-all $(VENV)/.group-
 lint: $(VENV)/.built $(VENV)/.group-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+	find csrc -name '*.?pp' | xargs $(BIN)/clang-format --dry-run --Werror
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 format: $(VENV)/.group-lint
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
-	$(BIN)/clang-format -i $(CXX_FILES)
+	find csrc -name '*.?pp' | xargs $(BIN)/clang-format -i
 
 bench: $(VENV)/.built $(VENV)/.group-test $(VENV)/.group-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m pytest benchmarks $(TESTS)

@@ -107,6 +107,26 @@ DISSENSUS_INLINE Vec<Real<T>> load(const T* from) {
   }
 }
 
+// Loads fewer elements than there are lanes, touching nothing past them. The other lanes are zero.
+template <class T>
+DISSENSUS_INLINE Vec<Real<T>> load_first(const T* from, size_t count) {
+  using V = Vec<Real<T>>;
+  V index{}, values{};
+  for (size_t i = 0; i < kLanes<Real<T>>; ++i) index[i] = i;
+#if defined(__AVX512VNNI__)
+  if constexpr (sizeof(T) == 4) return _mm512_maskz_loadu_ps((1u << count) - 1, from);
+  if constexpr (sizeof(T) == 8) return _mm512_maskz_loadu_pd((1u << count) - 1, from);
+#elif defined(__AVX2__)
+  if constexpr (sizeof(T) == 4)
+    return _mm256_maskload_ps(from, (__m256i)(index < int(count) * 1.f));
+  if constexpr (sizeof(T) == 8) return _mm256_maskload_pd(from, (__m256i)(index < int(count) * 1.));
+#endif
+  for (size_t i = 0; i < count; ++i) {
+    values = index == Real<T>(i) ? splat<V>(to_real(from[i])) : values;
+  }
+  return values;
+}
+
 // The lanes as elements of type T.
 template <class T>
 DISSENSUS_INLINE auto pack(Vec<Real<T>> value) {

@@ -57,13 +57,11 @@ struct Remainder {
   DISSENSUS_INLINE Vec<Real<T>> operator()(const T* row, Real<T> fill = 0) const {
     using V = Vec<Real<T>>;
     constexpr size_t lanes = kLanes<Real<T>>;
-    V values = splat<V>(fill), index{};
-    for (size_t i = 0; i < lanes; ++i) index[i] = lanes - i;
-    if (dim >= lanes) return index <= Real<T>(dim % lanes) ? load(row + dim - lanes) : values;
-    for (size_t i = 0; i < dim; ++i) {
-      values = index == Real<T>(lanes - i) ? splat<V>(to_real(row[i])) : values;
-    }
-    return values;
+    V index{};
+    for (size_t i = 0; i < lanes; ++i) index[i] = i;
+    const Real<T> left = static_cast<int>(dim % lanes);
+    if (dim < lanes) return index < left ? load_first(row, dim) : splat<V>(fill);
+    return index >= lanes - left ? load(row + dim - lanes) : splat<V>(fill);
   }
 };
 
@@ -99,6 +97,11 @@ DISSENSUS_INLINE Sums<R, N> sum_along(size_t dim, Add add) {
     return sums[0];
   };
 
+  if (dim < lanes) {
+    Sums<R, N> sums{};
+    add(sums, Remainder{dim});
+    return sums;
+  }
   const size_t whole = dim / stride * stride;
   Sums<R, N> sums = sum_strides(0, min(whole, stretch));
   if (__builtin_expect(whole > stretch, false)) {
@@ -157,11 +160,11 @@ DISSENSUS_INLINE Sums<R, N> group_totals(size_t size, SumRow sum_row) {
   return result;
 }
 
-// Rows shorter than a page give the hardware too little to predict from, so ask for memory early.
+// A kernel that does much arithmetic for each byte has too few loads in flight to keep memory busy.
 template <class T>
 DISSENSUS_INLINE void prefetch_ahead(const T* row, At at) {
   __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(row + at.position) + 2048));
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(row + at.position) + 1024));
 }
 template <class T>
 DISSENSUS_INLINE void prefetch_ahead(const T*, Remainder) {}
