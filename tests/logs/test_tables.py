@@ -37,6 +37,12 @@ def test_csv_as_people_save_it(read_file, text):
     assert sessions(read_file(text)) == SESSIONS
 
 
+def test_a_speaker_spelled_several_ways_is_one_speaker(read_file):
+    names = ["Zoé", "ZOÉ", "Zoe\u0301", "Ｚoé", "Zoé.", "Zoe"]
+    [entry] = read_file("speaker,text\n" + "".join(f"{name},hello\n" for name in names))
+    assert [turn.speaker for turn in entry.session.turns] == ["Zoé"] * 5 + ["Zoe"]
+
+
 def test_sources_are_lines_not_rows(read_file):
     assert [entry.source for entry in read_file("Title\n" + CLEAN)] == ["log:3", "log:5"]
 

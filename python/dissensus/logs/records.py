@@ -1,6 +1,7 @@
 """Deciding what each record of a log is: sessions, one turn of a session, or spans."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import count, groupby
 from typing import Any
@@ -17,7 +18,7 @@ from dissensus.logs.formats import inspect_ai, spans, traces
 from dissensus.logs.formats.chat import Transcript
 from dissensus.logs.gather import Gatherer, Group
 from dissensus.logs.messages import add_message, is_message
-from dissensus.sessions import Session
+from dissensus.sessions import Session, Turn
 
 # What the gatherer's keys begin with.
 _TRACE, _NAMED, _UNNAMED, _BLANK, _FAILED = range(5)
@@ -40,6 +41,7 @@ class Records:
         self._gatherer: Gatherer | None = None
         self._session_of_trace: dict[Hashable, Hashable] = {}
         self._any_named = False
+        self._is_table = False
         self._failures = count()
 
     def add_json(self, text: bytes, source: str, name: str, array: int = 0) -> Iterable[Entry]:
@@ -64,6 +66,7 @@ class Records:
 
     def add_row(self, row: Record, source: str) -> Iterable[Entry]:
         """A table with a text column has a turn in every row, which spares looking at each."""
+        self._is_table = True
         found = meanings(tuple(row))
         if self._layout.turns or "turns" in found or "text" not in found:
             return self.add(row, source, source)
@@ -142,10 +145,9 @@ class Records:
                 add_message(transcript, message, self._layout)
             except InputError as error:
                 return failed(place, f"turn {index}: {error}", id)
+        turns = _spelled_alike(transcript.turns) if self._is_table else transcript.turns
         task = known(record, "task")
-        session = Session(
-            id=id, task=task if isinstance(task, str) else None, turns=transcript.turns
-        )
+        session = Session(id=id, task=task if isinstance(task, str) else None, turns=turns)
         return Entry(source, session, label=get(record, self._layout.label))
 
     def _gather(self, key: Hashable, item: Any) -> None:
@@ -200,6 +202,18 @@ def _trace_entry(items: list[Placed], source: str, id: str) -> Entry:
     if turns := traces.conversation(trace):
         return Entry(source, Session(id=id, turns=turns))
     return empty(source, traces.NO_CONTENT, id)
+
+
+def _spelled_alike(turns: list[Turn]) -> list[Turn]:
+    """People type into tables, and "Critic" beside "critic" must not become a second vote."""
+    firsts: dict[str, str] = {}
+    spelling = {
+        name: firsts.setdefault(unicodedata.normalize("NFKC", name).casefold().strip(". "), name)
+        for name in dict.fromkeys(turn.speaker for turn in turns)
+    }
+    if len(firsts) == len(spelling):
+        return turns
+    return [replace(turn, speaker=spelling[turn.speaker]) for turn in turns]
 
 
 def _by_repeated_id(rows: list[Placed]) -> dict[str, list[Placed]]:
