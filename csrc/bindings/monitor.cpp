@@ -18,7 +18,10 @@ Lexicon make_lexicon(const std::vector<std::vector<py::str>>& lists) {
   for (size_t bit = 0; bit < lists.size(); ++bit) {
     // Where a script has no spaces, the last hash is the one of the whole word.
     for (const py::str& word : lists[bit]) {
-      lexicon.add(to_word(hasher(text_of(word)).back()), 1 << bit);
+      const auto hashes = hasher(text_of(word));
+      lexicon.add(
+          word.contains("+") ? to_phrase(hashes.front(), hashes.back()) : to_word(hashes.back()),
+          1 << bit);
     }
   }
   return lexicon;

@@ -37,9 +37,14 @@ bool echoes(const Record& record) {
 // Whether the run goes on past the latest turn, which is not idle itself.
 bool Stall::outlasts(const History& history) const {
   const Record& turn = history[0];
+  // Numbering the tries at a call that is getting nowhere is no progress.
+  if (turn.move == Move::kProgress) {
+    return run_.calling && history[1].kind == Kind::kToolResult &&
+           history[1].marks & (kFailure | kWaits) && turn.new_terms == 1 && !(turn.marks & kIsCode);
+  }
   if (run_.failing) return turn.move == Move::kRemark || turn.move == Move::kNews;
   if (!run_.patience || turn.move != Move::kRemark || !is_idle(history[1].move)) return false;
-  if (run_.tolerant) return true;
+  if (run_.tolerant || (history[1].move == Move::kRehash && turn.likeness >= kRelated)) return true;
   if (history[1].move != Move::kBlank) return false;
   // A speaker who never says anything is a proxy, and the work may well go on around it.
   const Ages spoken =
@@ -57,15 +62,15 @@ void Stall::update(const History& history, const Finding& finding) {
     return;
   }
   if (!is_idle(turn.move)) {
+    if (outlasts(history)) {
+      ++run_.length;
+      return;
+    }
     const bool new_result = turn.move == Move::kAction && turn.kind == Kind::kToolResult;
     if (run_.patience && (new_result || turn.move == Move::kProgress)) {
       moving_call_ = history[1].fingerprint;
     }
-    if (outlasts(history)) {
-      ++run_.length;
-    } else {
-      run_ = {};
-    }
+    run_ = {};
     return;
   }
 

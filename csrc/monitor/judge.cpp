@@ -46,7 +46,11 @@ Finding Judge::judge(const Turn& turn, std::int64_t number) {
     std::ranges::transform(unit_, terms_.begin(), [](float x) { return std::bit_cast<Word>(x); });
     record.fingerprint = fingerprint(terms_);
   } else {
-    cut_stamps(turn.text, stamp_reach(turn.kind, hashes), pieces_);
+    const std::uint8_t roles = hashes.size() <= kFewWords ? lexicon_.roles(hashes) : 0;
+    if (roles & kWaiting) record.marks |= kWaits;
+    if (roles & kPassing && turn.kind == Kind::kMessage) record.marks |= kPassesOn;
+    if (is_asked_again()) record.marks |= kReplies;
+    cut_stamps(turn.text, stamp_reach(turn.kind, roles), pieces_);
     if (pieces_.size() > 1) record.marks |= kStamped;
     if (record.kind != Kind::kMessage) record.fingerprint = fingerprint(pieces_);
   }
@@ -124,13 +128,23 @@ float Judge::follow_ideas(const Turn& turn, std::span<const std::uint64_t> hashe
   return 0;
 }
 
-Reach Judge::stamp_reach(Kind kind, std::span<const std::uint64_t> hashes) const {
-  if (kind != Kind::kMessage) return kind == Kind::kToolCall ? Reach::kCall : Reach::kResult;
-  const bool asked_again = history_.size() > 1 && history_[1].move == Move::kRepeat &&
-                           history_[1].speaker != history_[0].speaker;
-  const auto waits = [&](std::uint64_t hash) { return lexicon_.roles(to_word(hash)) & kWaiting; };
-  const bool waiting = hashes.size() <= kFewWords && std::ranges::any_of(hashes, waits);
-  return asked_again || waiting ? Reach::kReply : Reach::kMessage;
+// Whether the turn before the latest is another speaker's request, made again. If the repeats began
+// only after the work was under way, they acknowledge it, as "Done." does.
+bool Judge::is_asked_again() const {
+  return history_.size() > 2 && history_[1].move == Move::kRepeat &&
+         history_[1].speaker != history_[0].speaker &&
+         (history_[2].move != Move::kProgress || history_[2].marks & kReplies);
+}
+
+// An id in a report of finished work names the item. In a report of a standstill it is noise.
+Reach Judge::stamp_reach(Kind kind, std::uint8_t roles) const {
+  if (kind == Kind::kToolCall) return Reach::kCall;
+  const bool reply = kind == Kind::kToolResult || history_[0].marks & kReplies;
+  const bool waits = roles & kWaiting;
+  if (roles & kDone && !(reply && waits)) return Reach::kMessage;
+  const bool chat = kind == Kind::kMessage && roles & (kThanks | kPassing | kIntent);
+  if (chat && !waits) return Reach::kChat;
+  return reply || waits ? Reach::kStatus : Reach::kMessage;
 }
 
 // Notes the earlier turns that the latest is a copy of, and says whether there are any.

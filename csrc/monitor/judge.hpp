@@ -53,7 +53,8 @@ class Judge {
   void judge_embedding(float recurrence, Finding& finding);
   void judge_message(const Turn& turn, std::span<const std::uint64_t> hashes, float recurrence,
                      Finding& finding);
-  Reach stamp_reach(Kind kind, std::span<const std::uint64_t> hashes) const;
+  Reach stamp_reach(Kind kind, std::uint8_t roles) const;
+  bool is_asked_again() const;
   bool find_copies(Finding& finding);
   std::uint8_t index_terms(const Record& record, std::uint64_t clock);
   Tally tally_terms(std::uint8_t roles);

@@ -11,19 +11,21 @@ constexpr size_t kTrustedTerms = 8;   // With fewer terms, its likeness has less
 constexpr size_t kCourtesyTerms = 2;  // A courtesy may bring this many new terms,
 constexpr size_t kHandoffTerms = 3;   // and a handoff this many.
 constexpr size_t kHandoffLap = 4;     // A task is back if its sender spoke this recently.
-constexpr float kRelated = 0.3f;      // The overlap at which two messages may share a template,
-constexpr float kAlike = 0.5f;        // and at which one repeats the other.
+constexpr size_t kSynonyms = 3;       // A short rewording may bring this many new topics.
+
+// The roles of words that are said for form's sake.
+constexpr std::uint8_t kFormula = kThanks | kPleasantry | kPassing | kWaiting;
 
 }  // namespace
 
 // How the latest message's terms stand to those of earlier messages.
 struct Judge::Tally {
-  size_t nearest = 0;        // The age of the message with the most overlap; the latest on a tie.
-  float overlap = 0;         // Dice's coefficient of the two sets of terms.
-  size_t inherited = 0;      // Terms that `nearest` was the first to use.
-  size_t new_numbers = 0;    // New terms with a digit.
-  size_t new_substance = 0;  // New terms that are neither polite nor about passing a task on.
-  size_t substance = 0;      // All terms that are neither.
+  size_t nearest = 0;      // The age of the message with the most overlap; the latest on a tie.
+  float overlap = 0;       // Dice's coefficient of the two sets of terms.
+  size_t inherited = 0;    // Terms that `nearest` was the first to use.
+  size_t new_numbers = 0;  // New terms with a digit.
+  size_t substance = 0, new_substance = 0;  // Terms that are no formula.
+  size_t topics = 0, new_topics = 0;        // The substance, less the words that any plan has.
   bool polite = false;
 };
 
@@ -60,13 +62,14 @@ Judge::Tally Judge::tally_terms(std::uint8_t roles) {
     tally.new_numbers += (users_[i] == 0) & terms_[i] & 1;
     tally.inherited += users_[i] >> tally.nearest == 1;
   }
-  record.new_terms = tally.new_substance = new_terms;
-  tally.substance = record.terms;
-  if (roles & ~kFiller) {
+  record.new_terms = tally.new_substance = tally.new_topics = new_terms;
+  tally.substance = tally.topics = record.terms;
+  if (roles & (kFormula | kPlanning)) {
     for (size_t i = 0; i < terms_.size(); ++i) {
-      const bool formula = lexicon_.roles(terms_[i]);
-      tally.substance -= formula;
-      tally.new_substance -= formula & !users_[i];
+      const std::uint8_t own = lexicon_.roles(terms_[i]);
+      const bool formula = own & kFormula, plain = own & (kFormula | kPlanning);
+      tally.substance -= formula, tally.new_substance -= formula & !users_[i];
+      tally.topics -= plain, tally.new_topics -= plain & !users_[i];
     }
   }
   const bool in_kind = history_.size() > 1 && history_[1].move == Move::kCourtesy;
@@ -76,15 +79,25 @@ Judge::Tally Judge::tally_terms(std::uint8_t roles) {
 
 // Whether the latest message, which is no copy, is like an earlier one for a good reason.
 bool Judge::shows_progress(const Tally& tally) const {
-  if (tally.overlap < kRelated) return false;
   const Record &record = history_[0], &nearest = history_[tally.nearest];
+  // One id can be more words than the sentence around it, so the overlap may be small.
+  if (tally.overlap < kRelated) {
+    return tally.nearest && record.new_terms && 4 * tally.new_numbers >= 3 * record.new_terms;
+  }
+  // Thanks that go back and forth swap the same few names.
+  if (tally.polite && !tally.new_substance && tally.substance <= kCourtesyTerms) return false;
   if (tally.overlap >= kAlike) {
     if (record.marks & nearest.marks & kIsCode) return true;
     if (record.new_terms && 2 * tally.new_numbers >= record.new_terms) return true;
   }
 
-  const Edits edits =
-      find_edits(nearest.words, record.words, [&](Word word) { return !lexicon_.roles(word); });
+  // The same terms in another order are no new values.
+  if (tally.overlap == 1) return false;
+
+  const auto is_value = [&](Word word) {
+    return !(lexicon_.roles(word) & (kFiller | kFormula | kPlanning));
+  };
+  const Edits edits = find_edits(nearest.words, record.words, is_value);
   // A whole sentence in place of another is a value only if it is news.
   if (edits.long_edit && record.new_terms < kNewsTerms) return false;
   // Filling a template swaps words and leaves the frame. Rewording adds and drops words as well.
@@ -110,7 +123,15 @@ Move Judge::name_move(const Tally& tally, size_t since_speaker) const {
   const bool business = record.marks & kAsks || (history_.size() > 1 && history_[1].marks & kAsks);
   if (tally.polite && tally.new_substance <= (business ? 0 : kCourtesyTerms))
     return Move::kCourtesy;
-  return !record.new_terms && tally.overlap >= kAlike ? Move::kRehash : busy;
+  if (!record.new_terms && tally.overlap >= kAlike) return Move::kRehash;
+  const bool nudge = history_.size() > 1 && history_[1].move == Move::kBlank;
+  if (business || nudge || record.words.size() > kFewWords) return busy;
+  // A short statement says the same again if it stays on old topics, or has next to none.
+  const bool reworded = tally.overlap >= kRelated && 2 * tally.new_topics < tally.topics &&
+                        tally.new_topics <= kSynonyms;
+  const bool empty = !tally.new_topics && tally.topics <= kCourtesyTerms;
+  if (reworded || (empty && since_speaker < kHorizon)) return Move::kRehash;
+  return tally.new_topics >= kNewsTerms ? Move::kNews : Move::kRemark;
 }
 
 void Judge::judge_message(const Turn& turn, std::span<const std::uint64_t> hashes, float recurrence,
@@ -139,10 +160,9 @@ void Judge::judge_message(const Turn& turn, std::span<const std::uint64_t> hashe
   record.fingerprint = code_.empty() ? fingerprint(record.words) : fingerprint(pieces_);
 
   const std::uint8_t all_roles = index_terms(record, history_.clock);
-  // A long message is no courtesy or handoff for having such a word somewhere in it.
+  // A long message is no courtesy for having such a word somewhere in it.
   const std::uint8_t roles = record.words.size() <= 2 * kFewWords ? all_roles : 0;
   const Tally tally = tally_terms(roles);
-  if (roles & kPassing) record.marks |= kPassesOn;
   finding.weight = std::min<float>(record.terms, kTrustedTerms) / kTrustedTerms;
   if (ends_on_question(turn.text)) record.marks |= kAsks;
 

@@ -23,16 +23,26 @@ struct Name {
   bool in(std::span<const Name> names) const { return std::ranges::count(names, *this); }
 };
 
-constexpr Name kCounters[] = {"attempt",   "attempts", "retry",   "retries",  "nonce",
-                              "timestamp", "intento",  "versuch", "tentative"};
-constexpr Name kPolls[] = {"poll", "check"};
+constexpr Name kCounters[] = {"attempt", "attempts", "retry",    "retries", "try",
+                              "tries",   "poll",     "polls",    "nonce",   "timestamp",
+                              "intento", "versuch",  "tentative"};
+constexpr Name kPauses[] = {"sleep", "seconds"};
+constexpr Name kTurns[] = {"turn", "round", "message", "iteration", "handoff",
+                           "hop",  "step",  "plan",    "version"};
 constexpr Name kTraces[] = {"request", "req", "trace", "span", "correlation", "poll", "call"};
-constexpr Name kCountdowns[] = {"eta", "remaining", "left"};
+constexpr Name kCountdowns[] = {"eta", "remaining", "left", "estimated"};
 constexpr Name kTimers[] = {"elapsed", "ago", "took", "uptime", "waited"};
-constexpr Name kUnits[] = {"ms", "s", "sec", "seconds", "m", "min", "minutes"};
+constexpr Name kUnits[] = {"ms",  "s",    "sec",    "secs",    "second", "seconds", "m",
+                           "min", "mins", "minute", "minutes", "am",     "pm"};
+constexpr Name kMonths[] = {"jan", "feb", "mar", "apr", "may", "jun",
+                            "jul", "aug", "sep", "oct", "nov", "dec"};
 constexpr Name kSizes[] = {"bytes", "size"};
-constexpr Name kResultNoise[] = {"id",   "ref",      "etag",    "seq", "incident",
-                                 "time", "duration", "latency", "age", "ms"};
+// In a status, these introduce noise. The second list has everyday words, so it needs ":" or "=".
+constexpr Name kNoise[] = {"id",   "uuid", "rid",      "pid",     "txn",  "ref",
+                           "etag", "seq",  "incident", "check",   "tick", "heartbeat",
+                           "ts",   "time", "duration", "latency", "age",  "ms"};
+constexpr Name kAssignedNoise[] = {"t",     "at",      "now",   "date",
+                                   "clock", "updated", "token", "session"};
 
 // A run of letters and digits, with the joints that ids, dates and times have inside them.
 template <class Char>
@@ -49,14 +59,17 @@ class Token {
     size_t at = begin;
     while (at > 0 && begin - at < 6 && is_gap(text_[at - 1])) --at;
     const bool assigned = std::any_of(&text_[at], &text_[begin], is_any<':', '='>);
-    const Name key = name_before(at);
+    Name key = name_before(at);
+    const Name prefix = own_prefix();
     // In "retry 17" the word is the tool's name, and the number is its item.
-    if (reach == Reach::kCall) return assigned && key.in(kCounters);
-    if (at > 0 && is_any<'_', '-', ' '>(text_[at - 1])) --at;
-    const Name qualifier = name_before(at);
-
+    if (reach == Reach::kCall) {
+      return (assigned && key.in(kCounters)) || key.in(kPauses) || prefix == "call" ||
+             prefix == "toolu";
+    }
+    const bool bracketed = key == Name{} && begin && is_any<'(', '['>(text_[begin - 1]);
+    Name qualifier = next_name_before(at);
+    if (key == "count" || key == "number") key = qualifier, qualifier = next_name_before(at);
     if (key.in(kCounters) || key == "trace" || (key == "id" && qualifier.in(kTraces))) return true;
-    if (reads(text_, begin, "req_") || reads(text_, begin, "req-")) return true;
 
     at = begin;
     while (at < end && (is_digit(text_[at]) || text_[at] == '.')) ++at;
@@ -64,19 +77,26 @@ class Token {
     if (!duration || at < end) at = end;
     const Name next = name_after(at);
     if (key.in(kCountdowns) || qualifier.in(kCountdowns) || next.in(kCountdowns)) return false;
+    // As in "9s to go", "ready in 9s", "9s of video" and "9s/60s".
+    const bool amount = next == "to" || next == "of" || (key == "in" && qualifier == "ready") ||
+                        reads(text_, end, "/");
+    if (duration && amount) return false;
     if (key.in(kTimers) || (duration && next.in(kTimers))) return true;
     if (qualifier.in(kTimers) && (key.in(kUnits) || key == "time")) return true;
 
     const auto colons = std::count(&text_[begin], text_.data() + end, ':');
     const bool size = key.in(kSizes) || qualifier.in(kSizes) || next.in(kSizes);
-    if (colons >= 2 || is_date_of_clock() || (is_epoch() && !size)) return true;
-    // "Booked at 10:30" is news, and "as of 10:30" is not.
-    if (reach == Reach::kMessage) {
-      return colons &&
-             (key == "of" || qualifier == "checked" || (begin && text_[begin - 1] == '['));
+    const bool before_clock = reads(text_, end, " ") && reads(text_, end + 3, ":");
+    if (colons >= 2 || (before_clock && is_date()) || (is_epoch() && !size)) return true;
+    if (reach == Reach::kStatus) {
+      const auto is_noise = [](Name name) { return name.in(kNoise) || name.in(kTraces); };
+      return colons || duration || is_date() || is_opaque() || is_noise(key) || is_noise(prefix) ||
+             (assigned && key.in(kAssignedNoise)) || next == "attempt" || key.in(kMonths) ||
+             next.in(kMonths);
     }
-    return colons || key.in(kPolls) || is_opaque() ||
-           (reach == Reach::kResult && (duration || key.in(kResultNoise)));
+    if (reach == Reach::kChat && (key.in(kTurns) || bracketed) && is_label()) return true;
+    // "Booked at 10:30" is news, and "as of 10:30" is not.
+    return colons && (key == "of" || qualifier == "checked" || (begin && text_[begin - 1] == '['));
   }
 
   size_t begin, end;
@@ -103,10 +123,20 @@ class Token {
     return (digits == 10 || digits == 13) && text_[begin] == '1' && text_[begin + 1] >= '6';
   }
 
-  // As in "2025-03-09 14:07".
-  bool is_date_of_clock() const {
-    return end - begin == 10 && text_[begin + 4] == '-' && reads(text_, end, " ") &&
-           reads(text_, end + 3, ":");
+  // As in "2025-03-09", or "20250309_140700".
+  bool is_date() const {
+    const auto digits = std::count_if(&text_[begin], text_.data() + end, is_digit);
+    return reads(text_, begin, "20") && (digits == 14 || (digits == 8 && text_[begin + 4] == '-'));
+  }
+
+  // As in "Round 3:" and "(turn 3)", unlike in "I will run step 3".
+  bool is_label() const { return end < text_.size() && is_any<':', ')', ']'>(text_[end]); }
+
+  // The "req" of "req-17".
+  Name own_prefix() const {
+    size_t at = begin;
+    const Name name = name_after(at);
+    return at < end && is_any<'-', '_'>(text_[at]) ? name : Name{};
   }
 
   // Made up by a machine: hexadecimal, or with letters and digits mixed, unlike in "file12".
@@ -133,6 +163,12 @@ class Token {
     Name name;
     for (size_t i = at; i < stop; ++i) name.add(text_[i]);
     return name;
+  }
+
+  // The word before the one that starts at `at`.
+  Name next_name_before(size_t& at) const {
+    if (at > 0 && is_any<'_', '-', ' '>(text_[at - 1])) --at;
+    return name_before(at);
   }
 
   // The word at `at` or one space on. `at` moves to its end.

@@ -7,12 +7,12 @@
 
 namespace dissensus::monitor {
 
-// How much counts as a stamp, from the least to the most.
+// How much counts as a stamp.
 enum class Reach {
   kCall,     // Its ids and times say which item it is for, so only its counters.
   kMessage,  // Times and trace ids as well.
-  kReply,    // A message that reads like the answer to a poll: any id that a machine made up.
-  kResult,   // Any id, and any duration.
+  kChat,     // A courtesy, a handoff or a plan: those, and the numbering of the turns.
+  kStatus,   // The answer to a poll, or an error: any id, date or duration.
 };
 
 // Cuts the stamps out of `text`, and leaves what lies around them in `pieces`.

@@ -83,10 +83,10 @@ void find_code(Text text, std::vector<Text>& blocks) {
 }
 
 bool reports_failure(Text text) {
-  static constexpr std::string_view kSigns[] = {"error",     "exception", "traceback",  "fail",
-                                                "fatal",     "denied",    "refused",    "invalid",
-                                                "timeout",   "timed out", "not found",  "no such",
-                                                "forbidden", "unauthori", "unavailable"};
+  static constexpr std::string_view kSigns[] = {
+      "error",     "exception", "traceback",   "fail",      "fatal",     "denied",
+      "refused",   "invalid",   "timeout",     "timed out", "not found", "no such",
+      "forbidden", "unauthori", "unavailable", "too many",  "rate limit"};
   // As in `"error": null` and "failed=0".
   static constexpr std::string_view kDenials[] = {"null", "none", "false", "0", "[]", ",", "}"};
   return with_characters(slice(text, 0, std::min<size_t>(text.length, 400)), [](auto characters) {

@@ -24,6 +24,10 @@ struct Turn {
 // A turn is compared with those of the last kHorizon, itself included. Prompts take no place.
 inline constexpr size_t kHorizon = 64;
 
+// The overlap at which two messages may share a template or a topic, and at which one repeats the
+// other.
+inline constexpr float kRelated = 0.3f, kAlike = 0.5f;
+
 // A set of turns within the horizon. Bit a stands for the turn of age a; the latest has age 0.
 using Ages = std::uint64_t;
 
@@ -54,6 +58,8 @@ enum Mark : std::uint8_t {
   kIsCode = 8,      // Is or holds code or data, where every character counts.
   kSaidAgain = 16,  // Is an earlier turn over again.
   kAsks = 32,       // Ends on a question.
+  kWaits = 64,      // Says that nothing has happened yet, or that something went wrong.
+  kReplies = 128,   // Answers a request that was made before.
 };
 
 struct Record {

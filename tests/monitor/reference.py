@@ -1,6 +1,7 @@
 """A slow, obvious stuck detector: strings and sets in place of hashes, tables and bit masks."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,10 +10,10 @@ from tests.reference import lz76, words
 
 from . import reference_text as text_rules
 
-FILLER, THANKS, PLEASANTRY, PASSING, WAITING = (
+FILLER, THANKS, PLEASANTRY, PASSING, WAITING, DONE, PLANNING, INTENT = (
     set(listed.casefold().split()) for listed in vocabulary.BY_ROLE
 )
-KNOWN = FILLER | THANKS | PLEASANTRY | PASSING | WAITING
+FORMULA = THANKS | PLEASANTRY | PASSING | WAITING
 IDLE = {"repeat", "blank", "courtesy", "handoff", "rehash"}
 
 
@@ -23,6 +24,9 @@ class Seen:
     kind: str
     passes_on: bool
     asks: bool = False
+    waits: bool = False
+    replies: bool = False
+    fails: bool = False
     symbol: int = 0
     identity: object = None
     words: list = field(default_factory=list)
@@ -56,18 +60,20 @@ def find_copies(turn, past):
 
 def shows_progress(turn, past, overlaps):
     best = max(overlaps, default=0)
-    if best < 0.3:
-        return False
-    nearest = [p for p, overlap in zip(past, overlaps, strict=True) if overlap == best][-1]
     numbers = sum(map(has_digit, turn.new))
+    if best < 0.3:
+        return best > 0 and 0 < 3 * len(turn.new) <= 4 * numbers
+    nearest = [p for p, overlap in zip(past, overlaps, strict=True) if overlap == best][-1]
     if best >= 0.5 and ((turn.is_code and nearest.is_code) or 0 < len(turn.new) <= 2 * numbers):
         return True
+    if best == 1:
+        return False
     edits = text_rules.edits(nearest.words, turn.words)
     if any(len(side) > 6 for edit in edits for side in edit) and len(turn.new) < 6:
         return False
     swaps = [come for gone, come in edits if gone and come]
     kept = len(turn.words) - sum(len(come) for _, come in edits)
-    values = {word for come in swaps for word in come} - KNOWN
+    values = {word for come in swaps for word in come} - FILLER - FORMULA - PLANNING
     if values and 4 * (len(edits) - len(swaps)) <= len(swaps) and 2 * kept >= len(turn.words):
         return bool(turn.new_substance) or not turn.passes_on
     older = set().union(*(p.terms for p in past[: past.index(nearest)]))
@@ -86,9 +92,9 @@ def judge_message(turn, past, text, pieces, recurrence):
     turn.code, turn.is_code = text_rules.fenced_code(text), text_rules.is_code(text)
     turn.identity = ("code", pieces) if turn.is_code else ("prose", turn.words)
     said = set(turn.words) if len(turn.words) <= 120 else set()
-    substance = turn.terms - said.intersection(KNOWN)
+    substance = turn.terms - (said & FORMULA)
     turn.new_substance = turn.new & substance
-    turn.passes_on |= bool(said & PASSING)
+    topics = substance - (said & PLANNING)
     turn.asks = "?" in text[-48:]
     in_kind = past and past[-1].move == "courtesy"
     polite = said & THANKS or (said & PLEASANTRY and (in_kind or not substance))
@@ -103,7 +109,8 @@ def judge_message(turn, past, text, pieces, recurrence):
     if same_code and len(turn.new) < 6:
         turn.move, turn.repeats, turn.lap = "repeat", same_code, ago(past, same_code.__contains__)
         return
-    if not same_code and shows_progress(turn, past, overlaps):
+    only_thanks = polite and not turn.new_substance and len(substance) <= 2
+    if not same_code and not only_thanks and shows_progress(turn, past, overlaps):
         turn.move = "progress"
         return
     if turn.terms and len(turn.new) < 6:
@@ -126,18 +133,43 @@ def judge_message(turn, past, text, pieces, recurrence):
             turn.move = "courtesy"
         elif not turn.new and best >= 0.5:
             turn.move = "rehash"
+        elif not business and not (past and past[-1].move == "blank") and len(turn.words) <= 60:
+            new = len(turn.new & topics)
+            reworded = best >= 0.3 and new <= 3 and 2 * new < len(topics)
+            empty = not new and len(topics) <= 2 and turn.lap < 64
+            turn.move = "rehash" if reworded or empty else "news" if new >= 6 else "remark"
 
 
 def stamp_reach(turn, past, text, kind):
-    asked_again = past and past[-1].move == "repeat" and past[-1].speaker != turn.speaker
-    waiting = len(words(text)) <= 60 and WAITING.intersection(words(text))
-    return "reply" if kind == "message" and (asked_again or waiting) else kind
+    """Also notes what the turn's words and phrases say of it."""
+    said = words(text) if len(words(text)) <= 60 else []
+    said = {*said, *map("+".join, pairwise(said))}
+    turn.waits = bool(said & WAITING)
+    turn.passes_on |= kind == "message" and bool(said & PASSING)
+    if len(past) > 1 and past[-1].move == "repeat" and past[-1].speaker != turn.speaker:
+        turn.replies = past[-2].move != "progress" or past[-2].replies
+    if kind == "tool_call":
+        return "call"
+    reply = kind == "tool_result" or turn.replies
+    if said & DONE and not (reply and turn.waits):
+        return "message"
+    if kind == "message" and not turn.waits and said & (THANKS | PASSING | INTENT):
+        return "chat"
+    return "status" if reply or turn.waits else "message"
+
+
+def counts_tries(progress, past, idle):
+    nowhere = past[-1].kind == "tool_result" and (past[-1].fails or past[-1].waits)
+    calling = any(p.kind == "tool_call" for p in idle)
+    return calling and nowhere and len(progress.new) == 1 and not progress.is_code
 
 
 def is_tolerated(remark, past, idle):
     if not idle or past[-1].move not in IDLE:
         return False
     if any(p.kind == "tool_call" or p.move == "handoff" for p in idle):
+        return True
+    if past[-1].move == "rehash" and remark.likeness >= 0.3:
         return True
     spoke = any(p.speaker == past[-1].speaker and p.move != "blank" for p in past)
     return past[-1].move == "blank" and (spoke or remark.asks or len(remark.new) <= 1)
@@ -214,7 +246,9 @@ class Reference:
             if turn.kind != "tool_result" or all(p.kind != "tool_call" for p in idle):
                 self.lap = min(self.lap, turn.lap)
             if turn.kind == "tool_result":
-                self.failing = text_rules.reports_failure(text)
+                self.failing = turn.fails = text_rules.reports_failure(text)
+        elif turn.move == "progress" and counts_tries(turn, past, idle):
+            self.run.append(turn)
         else:
             new_result = turn.move == "action" and turn.kind == "tool_result"
             if idle and (new_result or turn.move == "progress"):

@@ -4,11 +4,16 @@ import re
 
 JOINT = r"[-_.]|(?<=[0-9])[:+](?=[0-9])|(?<=:[0-9]{2}),(?=[0-9])"
 TOKEN = re.compile(f"[A-Za-z0-9]+(?:(?:{JOINT})[A-Za-z0-9]+)*")
-COUNTERS = "attempt attempts retry retries nonce timestamp intento versuch tentative"
+COUNTERS = "attempt attempts retry retries try tries poll polls nonce timestamp".split()
+COUNTERS += ["intento", "versuch", "tentative"]
+TURNS = {"turn", "round", "message", "iteration", "handoff", "hop", "step", "plan", "version"}
 TRACES = {"request", "req", "trace", "span", "correlation", "poll", "call"}
 TIMERS = {"elapsed", "ago", "took", "uptime", "waited"}
-UNITS = {"ms", "s", "sec", "seconds", "m", "min", "minutes"}
-RESULT_NOISE = {"id", "ref", "etag", "seq", "incident", "time", "duration", "latency", "age", "ms"}
+UNITS = set("ms s sec secs second seconds m min mins minute minutes am pm".split())
+MONTHS = set("jan feb mar apr may jun jul aug sep oct nov dec".split())
+NOISE = TRACES | set("id uuid rid pid txn ref etag seq incident check tick heartbeat".split())
+NOISE |= {"ts", "time", "duration", "latency", "age", "ms"}
+ASSIGNED_NOISE = {"t", "at", "now", "date", "clock", "updated", "token", "session"}
 
 
 def last_name(text):
@@ -30,39 +35,51 @@ def is_stamp(before, token, after, reach):
     if after.startswith("%"):
         return False
     rest, key = last_name(re.sub(r"""[ "'\\:=#(]{1,6}\Z""", "", before))
-    if reach == "tool_call":
-        return key in COUNTERS.split() and re.search("[:=]", before[len(rest) :])
-    _, qualifier = last_name(re.sub(r"[-_ ]\Z", "", rest))
-    if key in [*COUNTERS.split(), "trace"] or (key == "id" and qualifier in TRACES):
-        return True
-    if re.match("req[-_]", token + after):
+    assigned = re.search("[:=]", before[len(rest) :])
+    prefix = re.match("([a-z]*)[-_]|", token)[1]
+    if reach == "call":
+        counts = assigned and key in COUNTERS
+        return counts or key in ("sleep", "seconds") or prefix in ("call", "toolu")
+    bracketed = not key and before.endswith(("(", "["))
+    rest, qualifier = last_name(re.sub(r"[-_ ]\Z", "", rest))
+    if key in ("count", "number"):
+        key, (_, qualifier) = qualifier, last_name(re.sub(r"[-_ ]\Z", "", rest))
+    if key in [*COUNTERS, "trace"] or (key == "id" and qualifier in TRACES):
         return True
 
     amount = re.match("[0-9.]+ ?([a-z]*)", token + after)
     duration = amount and amount[1] in UNITS
     beyond = (token + after)[max(len(token), amount.end() if duration else 0) :]
     following = re.match(" ?([a-z]*)", beyond)[1]
-    if {"eta", "remaining", "left"} & {key, qualifier, following}:
+    if {"eta", "remaining", "left", "estimated"} & {key, qualifier, following}:
         return False
+    if duration and (following in ("to", "of") or (qualifier, key) == ("ready", "in")):
+        return False
+    if duration and after.startswith("/"):
+        return False
+    digits = len(re.findall("[0-9]", token))
+    date = token.startswith("20") and (digits == 14 or (digits == 8 and token[4] == "-"))
     if (
         key in TIMERS
         or (duration and following in TIMERS)
         or (qualifier in TIMERS and key in {*UNITS, "time"})
         or token.count(":") >= 2
-        or (re.fullmatch("....-.....", token) and re.match("(?s) ..:", after))
+        or (date and re.match("(?s) ..:", after))
     ):
         return True
     epoch = re.match("1[6-9][0-9]{8}([0-9]{3})?(?![0-9])", token)
     if epoch and not {"bytes", "size"} & {key, qualifier, following}:
         return True
-    if reach == "message":
-        return ":" in token and (key == "of" or qualifier == "checked" or before.endswith("["))
-    noise = reach == "tool_result" and (duration or key in RESULT_NOISE)
-    return ":" in token or key in ("poll", "check") or is_opaque(token) or noise
+    if reach == "status":
+        named = NOISE & {key, prefix} or MONTHS & {key, following} or following == "attempt"
+        shaped = ":" in token or duration or date or is_opaque(token)
+        return named or shaped or (assigned and key in ASSIGNED_NOISE)
+    if reach == "chat" and (key in TURNS or bracketed) and after.startswith((":", ")", "]")):
+        return True
+    return ":" in token and (key == "of" or qualifier == "checked" or before.endswith("["))
 
 
 def without_stamps(text, reach):
-    """`reach` is the turn's kind, or "reply" for a message that reads like the answer to a poll."""
     pieces, kept = [], 0
     for token in TOKEN.finditer(text):
         start, end = token.span()
@@ -85,7 +102,7 @@ def is_code(text):
 def reports_failure(text):
     signs = (
         "error|exception|traceback|fail|fatal|denied|refused|invalid|timeout|timed out|not found|"
-        "no such|forbidden|unauthori|unavailable"
+        "no such|forbidden|unauthori|unavailable|too many|rate limit"
     )
     denial = r'[a-z]*+[" ]*[:=][":= ]*+(null|none|false|0|\[\]|,|\})'
     return bool(re.search(f"(?={signs})(?!{denial})", text[:400].lower()))

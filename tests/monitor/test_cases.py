@@ -8,18 +8,27 @@ import pytest
 import dissensus as ds
 
 from .cases import HEALTHY, PLANS, POINTS, STUCK
+from .cases.plain import chat, digest, exchange, guid, tools
 from .cases.script import as_turns, first_alarm, talk, use, watch
 
 # docs/monitor-accuracy.md lists these.
 MISSED = {
     "thanks in Chinese",
-    "after you",
-    "polling, with mail dates",
     "polling, with opaque ids",
     "polling, stamped in the call",
     "a plan reworded in Chinese",
     "a refusal, whatever is asked",
 }
+STAMPS = """t={i}|ts=100{i}|at 10:0{i}|at {i}am|id={i}|(id {hex})|request #{i}|{uuid}|poll_count={i}
+(try {i}/20)|after {i} seconds|T+{i}s|updated_at=100{i}|on 2024-05-0{i}|{i} Mar 2025 10:00:00 GMT
+20250301_100{i}00|pid 400{i}|call_{i}|{i}th attempt""".replace("\n", "|").split("|")
+AMOUNTS = """{}%|{}/30|position {} in queue|requests={}|about {} minutes to go|ready in {}s
+at {} rows|estimated time: {}s|{}s/60s encoded|{} seconds of video""".replace("\n", "|").split("|")
+ITEMS = ["order id={i}", "order {uuid}", "commit {hex}", "REQ-10{i}", "the logs for 2024-05-0{i}"]
+
+
+def fill(form, i):
+    return form.format(i=i, hex=digest(i), uuid=guid(i))
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +79,37 @@ def test_a_result_that_denies_an_error_is_not_one():
 )
 def test_a_number_after_a_verb_is_an_item_and_not_a_counter(frame, kind):
     assert first_alarm([("agent", frame.format(i), kind) for i in range(12)]) is None
+
+
+@pytest.mark.parametrize("stamp", STAMPS)
+@pytest.mark.parametrize("status", ["Job 7 is running", "Error: connection refused"])
+def test_a_standstill_is_one_whatever_its_stamp(status, stamp):
+    reports = [f"{status} {fill(stamp, i)}" for i in range(1, 10)]
+    pairs = [("Check job 7.", report) for report in reports]
+    assert all(map(first_alarm, [tools(pairs), exchange(pairs), talk("agent", *reports)]))
+
+
+@pytest.mark.parametrize("amount", AMOUNTS)
+def test_an_amount_in_a_status_is_progress(amount):
+    reports = [f"Still running, {amount.format(30 - i)}" for i in range(12)]
+    pairs = [("Is it done?", report) for report in reports]
+    assert not any(map(first_alarm, [tools(pairs), exchange(pairs), talk("agent", *reports)]))
+
+
+@pytest.mark.parametrize("item", ITEMS)
+def test_an_id_in_finished_work_is_an_item(item):
+    items = [fill(item, i) for i in range(1, 10)]
+    asked = [("Next, please.", f"Processed {item}.") for item in items]
+    acknowledged = [(f"Archive {item}", "Done.") for item in items]
+    assert not any(map(first_alarm, [tools(asked), exchange(asked), exchange(acknowledged)]))
+
+
+@pytest.mark.parametrize(
+    "between",
+    [lambda i: chat([f"Checking again ({i})..."]), lambda i: tools([(f"sleep({i})", "")])],
+)
+def test_counting_or_backing_off_between_polls_is_no_progress(between):
+    assert first_alarm([t for i in range(8) for t in between(i) + tools([("status()", "pending")])])
 
 
 def test_one_result_for_different_requests_is_no_poll_when_calls_are_not_logged():

@@ -6,6 +6,7 @@ import random
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -145,7 +146,11 @@ def test_a_copy_keeps_the_profile_and_the_ids(clone):
 def test_the_committed_state_still_opens():
     monitor = ds.Monitor.from_dict(json.loads((SAMPLES / "state-1.json").read_text()))
     turns = talk("planner critic", *PLANS)
-    assert [monitor.observe(*turn) for turn in turns[4:]] == watch(turns)[4:]
+    resumed = [monitor.observe(*turn) for turn in turns[4:]]
+    # Scores also carry how the rules of the day judged the saved turns.
+    facts = attrgetter("turn", "novelty", "repeats", "symbol", "lz")
+    assert list(map(facts, resumed)) == list(map(facts, watch(turns)[4:]))
+    assert resumed[-1].kind == "reworded"
 
 
 def test_the_state_does_not_grow_with_the_session():

@@ -66,11 +66,22 @@ def test_turns_with_more_terms_than_a_counter_or_a_table_holds():
 def test_stamps_among_random_neighbours():
     rng = random.Random(0)
     keys = "id req_id reqId valid attempt at eta time elapsed_s as-of checked_at bytes".split()
-    gaps, tails = [" ", ": ", "=", '": "', "#", "("], ["", "s", " ms", " left", " min ago", "%"]
+    keys += ["", "t", "round", "retry_count", "sleep", "Mar", "ready in"]
+    gaps, tails = (
+        [" ", ": ", "=", '": "', "#", "("],
+        ["", "s", " ms", " left", " min ago", "s to go", "%", ")"],
+    )
     shapes = ["{0}", "1{0}:30", "10:0{0}:15", "170000000{0}", "abcdef0{0}", "req_{0}", "k{1}"]
-    shapes += ["a{0}b7cd", "2025-03-0{0} 10:00", "10:00:00,{0}", "2m{0}"]
+    shapes += [
+        "a{0}b7cd",
+        "2025-03-0{0} 10:00",
+        "10:00:00,{0}",
+        "2m{0}",
+        "call_{0}",
+        "20250301_10000{0}",
+    ]
     for _ in range(1500):
-        frame = rng.choice(["", "Job ", "Still "]) + "".join(
+        frame = rng.choice(["", "Job ", "Still ", "Thanks ", "Saved "]) + "".join(
             map(rng.choice, [keys, gaps, shapes, tails])
         )
         kind = rng.choice(["message", "tool_call", "tool_result"])
