@@ -83,13 +83,16 @@ Letters mentioned_letters(Tokens tokens, const Question& question) {
     if (i == tokens.size() || token.among(".;\n") || token.is(kContrast) ||
         (token.symbol == ',' && !at(tokens, i + 1).is(kAnd))) {
       letters |= std::exchange(in_sentence, 0), denied = false;
-    } else if ((negates(token) && !question.negated) || token.is(kNo)) {
+    } else if ((negates(token) && !question.negated) || token.is(kNo) ||
+               (token.spelling == key_of("except") && !token.given)) {
       denied = true;
       if (at(tokens, i - 1).is(kCopula | kAuxiliary)) in_sentence = 0;  // "(A) is wrong"
     } else if (!denied) {
       const bool ends = token.capital && !token.opens && at(tokens, i + 1).is_symbol() &&
                         at(tokens, i - 1).is(kGrammar | kOption);
       in_sentence |= ends ? letter_of(token, question) : marked_letter(tokens, i, question);
+      if (ends && letter_of(token, question) && at(tokens, i - 1).is(kOr | kAnd))
+        in_sentence |= letter_of(at(tokens, i - 2), question);  // "either B or D"
     }
   }
   return letters;
@@ -174,6 +177,10 @@ bool read_choice(Tokens reply, const Clause& clause, const Question& question, C
   if (at(source, verb).is(kCopula) && at(source, verb + 1).is(kNo | kNegator) && !question.negated)
     letters = 0;
   if (letters) {
+    // "B. Shark" is no answer when the shark is A.
+    const auto named = std::ranges::find(question.options, option_words(source.subspan(end)));
+    hedged |= named != question.options.end() && !named->empty() &&
+              !(letters >> (named - question.options.begin()) & 1);
     if (!hedged) choose(letters, claim);
     if (!listed) claim.detail = detail_of(source.subspan(end));
     return true;
@@ -191,6 +198,7 @@ bool read_yes_or_no(Tokens reply, const Clause& clause, const Question& question
   const bool asked = question.asks == Asks::yes_or_no;
   if (at(reply, 0).is(kYes | kNo) && at(reply, 1 + at(reply, 1).is_symbol()).is(kCondition))
     return false;
+  if (question.wants_term() && at(reply, 0).text == "NO") return false;  // nitric oxide
   int polarity = opening_polarity(clause.tokens, question);
   if (!polarity && asked) polarity = restated_polarity(clause.tokens, question);
   if (!polarity && (asked || !clause.concludes)) polarity = opening_polarity(reply, question);

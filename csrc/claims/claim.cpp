@@ -43,6 +43,37 @@ Tokens answer_tokens(const Claim& claim) {
   return claim.clause.subspan(begin, end - begin);
 }
 
+// Whether the words are mostly of a language that the rules cannot read.
+bool is_foreign(Tokens tokens) {
+  int lead = 0;
+  bool is_prose = false;  // "Les Misérables" is only a name
+  for (const Token& token : tokens) {
+    if (token.shape != Token::Shape::word) continue;
+    const auto byte = static_cast<unsigned char>(token.text[0]);
+    const bool other_script = byte >= 0xCE && token.text.size() > 2;
+    if (other_script || token.is(kForeign)) {
+      ++lead, is_prose |= other_script || !token.capital || (token.opens && &token != &tokens[0]);
+    } else {
+      lead -= token.is(kGrammar) && !token.letter && !token.is(kNegator);
+    }
+  }
+  return lead > 0 && is_prose && std::ranges::count_if(tokens, &Token::is_content) > 1;
+}
+
+// Code, a record or a row of boxes, of which no part can stand for the whole.
+bool is_structured(std::string_view answer) {
+  return (answer.starts_with("```") && is_alpha(byte_at(answer, 3))) || answer.starts_with("{\"") ||
+         answer.starts_with("\\boxed");
+}
+
+// A claim that only the same text matches.
+Claim verbatim(Tokens tokens, std::string text) {
+  Claim claim;
+  claim.kind = Kind::statement, claim.clause = tokens;
+  claim.text = std::move(text), claim.key = key_of(claim.text);
+  return claim;
+}
+
 // The claim in some tokens of a passage. `answer` is their text if they may be a formula.
 Claim read_tokens(Tokens tokens, const Passage& passage, const Question& question,
                   std::string_view answer, bool is_stated) {
@@ -50,6 +81,7 @@ Claim read_tokens(Tokens tokens, const Passage& passage, const Question& questio
   if (!answer.empty() && question.options.empty() && read_formula(answer, tokens, claim))
     return claim;
   const Clause clause = answering_clause(tokens, passage, question, is_stated);
+  if (!clause.tokens.empty() && is_foreign(tokens)) return verbatim(tokens, shown(tokens));
   claim.clause = clause.tokens;
   if (claim.clause.empty() || read_choice(tokens, clause, question, claim) ||
       read_yes_or_no(tokens, clause, question, claim)) {
@@ -120,6 +152,11 @@ Claim read_claim(std::string_view reply, const Question& question, bool is_answe
   }
   const Tokens tokens = passage.tokens;
   const bool is_stated = !answer.empty();
+  if (const auto whole = is_stated ? answer : text; is_structured(whole)) {
+    Claim claim = verbatim(within(tokens, whole), std::string(whole));
+    claim.passage = std::move(passage);
+    return claim;
+  }
   if (!is_stated && may_be_formula(tokens)) answer = text;
   Claim claim = read_tokens(is_stated ? within(tokens, answer) : tokens, passage, question, answer,
                             is_stated);

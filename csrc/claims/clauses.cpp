@@ -134,14 +134,34 @@ bool retells(const Piece& piece, const Question& question) {
                              [](auto& token) { return token.given || !token.is_value(); });
 }
 
-// "Paris." or "18." before the reasons for it.
-bool stands_alone(const Piece& piece, const Passage& passage, const Question& question) {
+// "## Solution", "Step 1." or "Interesting."
+bool is_preamble(const Piece& piece) {
+  const Tokens words = piece.tokens;
+  return (words[0].symbol == '#' && !at(words, 1).is_value()) ||
+         (words[0].is(kPreamble) && words.size() == 1u + at(words, 1).is_value());
+}
+
+// Any word has a capital when it opens a reply, so what follows must take it up: "Paris. It is...".
+bool is_taken_up(const Token& word, std::span<const Piece> rest) {
+  const Token& next = rest[0].tokens[0];
+  return next.is(kPronoun | kAside | kPreamble) || rest[0].resumes ||
+         std::ranges::any_of(rest, [&](auto& piece) { return has_key(piece.tokens, word.key); });
+}
+
+// Whether the first piece is a "Paris." or "18." before the reasons for it.
+bool stands_alone(Tokens reply, std::span<const Piece> pieces, const Passage& passage,
+                  const Question& question) {
+  const Piece& piece = pieces[0];
   if (question.asks == Asks::yes_or_no || has_symbol(piece.tokens, "=")) return false;
+  // "Today: 4 May" is the first line of the working.
+  if (question.is_sum && has_symbol({reply.data(), piece.tokens.data()}, ":")) return false;
   const Focus focus = find_focus(piece.tokens, passage, question, false);
   if (!focus.bare || focus.terms.empty()) return false;
   const Term& term = focus.terms[0];
   if (question.wants_term() && !question.is_sum) return term.score > kNoScore;
-  return focus.mentions.size() == 1 && term.type != Term::Type::words && !term.given;
+  if (focus.mentions.size() > 1 || term.type == Term::Type::words || term.given) return false;
+  return term.type == Term::Type::value ||
+         is_taken_up(piece.tokens[term.end - 1], pieces.subspan(1));
 }
 
 // The clause whose answer is best placed and which takes up the question most. Earlier is better.
@@ -172,6 +192,8 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
   std::vector<Piece> pieces = split(tokens, question);
   const bool refused = drop_refusals(pieces);
   if (pieces.empty() || is_failure(tokens)) return {};
+  if (!is_stated)
+    pieces.erase(pieces.begin(), std::find_if_not(pieces.begin(), pieces.end() - 1, is_preamble));
 
   const bool unasked = question.asks == Asks::nothing;
   const bool wants_figure = question.asks == Asks::amount || question.asks == Asks::time;
@@ -186,7 +208,7 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
     return {glossed ? Tokens(first.tokens.begin(), comma) : first.tokens, false, equates};
   }
   const bool is_outweighed = pieces.size() > 1 && pieces[1].contrasts && question.wants_term();
-  if (pieces.size() > 1 && !is_outweighed && stands_alone(first, passage, question))
+  if (pieces.size() > 1 && !is_outweighed && stands_alone(tokens, pieces, passage, question))
     return {first.tokens};
 
   // A conclusion may be followed by one closing remark.
@@ -199,16 +221,21 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
   if (calculates && pieces.size() > 1 && !conclusion && figures(first) &&
       retells(pieces.back(), question))
     pieces.pop_back();
-  const auto last_figure = std::ranges::find_if(pieces.rbegin(), pieces.rend(), [&](auto& piece) {
+  // Where days are being worked out, a year or a count is only a step.
+  const bool wants_day = question.asks == Asks::time && question.date_order != DateOrder::unknown;
+  const auto has_figure = [&](const Piece& piece) {
     return std::ranges::any_of(piece.tokens, [&](const Token& token) {
-      return token.is_value() &&
-             (question.asks != Asks::time || is_moment(passage.value_of(token)));
+      if (!token.is_value() || question.asks != Asks::time) return token.is_value();
+      return wants_day ? passage.value_of(token).day > 0 : is_moment(passage.value_of(token));
     });
-  });
+  };
+  const auto last_figure = std::ranges::find_if(pieces.rbegin(), pieces.rend(), has_figure);
   if (calculates && last_figure != pieces.rend() && !(conclusion && !figures(*conclusion)) &&
       (pieces.size() > 1 || wants_figure || !has_symbol(tokens, ","))) {
     const Piece& result =
-        conclusion && !has_symbol(last_figure->tokens, "=") ? *conclusion : *last_figure;
+        conclusion && has_figure(*conclusion) && !has_symbol(last_figure->tokens, "=")
+            ? *conclusion
+            : *last_figure;
     return {result.tokens, result.concludes, true};
   }
   if (conclusion && (pieces.size() > 1 || !unasked)) {

@@ -32,6 +32,10 @@ bool is_bare(Tokens clause, Terms terms, const Question& question) {
     const Token& token = clause[i];
     const bool acts = token.is(kVerb | kParticiple) && terms.size() > 1 && i + 1 < clause.size();
     if ((token.is(kCopula | kAuxiliary) || acts) && !token.capital) return false;
+    // "Dogs not allowed" and "Stop the server" are sentences, whose verbs the tables lack.
+    const bool goes_on = negates(token) || (token.is(kArticle) && !at(clause, i + 1).capital &&
+                                            !at(clause, i - 1).is_value());
+    if (goes_on && at(clause, i - 1).is_content() && !question.wants_term()) return false;
     const bool adds = token.is_symbol()
                           ? !token.among(".,;:!?\"'()[]{}\n-$=/&")
                           : token.is(kPronoun | kFunction) ||

@@ -41,6 +41,10 @@ constexpr string_view kDisowners[] = {
 constexpr string_view kDoubters[] = {
     "if",      "whether", "unless",  "suppose", "assume", "assuming", "says",     "said", "claims",
     "claimed", "thinks",  "thought", "argues",  "argued", "believes", "suggests", "doubt"};
+// And after "<one of the speakers> <one of these> the".
+constexpr string_view kOpinions[] = {"say", "think", "believe", "claim", "argue"};
+constexpr string_view kOtherSpeakers[] = {"some", "many", "people", "others", "they",
+                                          "to",   "not",  "t",      "might",  "may"};
 // Labels that mark an answer when they open the first line or one of the last.
 constexpr string_view kLineLabels[] = {"verdict",        "final verdict", "decision",
                                        "final decision", "choice",        "final choice",
@@ -117,6 +121,9 @@ Marker answer_word(string_view text, std::size_t place) {
   const string_view last = take_last_word(before), second_last = take_last_word(before);
   const bool is_final = starts_with(last, "final");
   if (is_alpha(byte_at(text, place - 1)) && !is_final) return {};
+  string_view earlier = before;
+  const string_view verb = second_last == "that" ? take_last_word(earlier) : second_last;
+  if (is_among(verb, kOpinions) && is_among(take_last_word(earlier), kOtherSpeakers)) return {};
   if (is_among(last, kDisowners) ||
       (is_among(second_last, kDisowners) && !starts_with(last, "the")) ||
       is_among(second_last, kDoubters)) {
@@ -195,6 +202,15 @@ std::size_t closing_brace(string_view text) {
   return npos;
 }
 
+// Whether a box, with what follows it up to the next, starts a list: "\boxed{3} and ".
+bool lists_another(string_view box) {
+  box.remove_prefix(std::min<std::size_t>(box.size(), 7));
+  const std::size_t end = closing_brace(box);
+  if (end == npos) return false;
+  const string_view gap = trim(box.substr(end + 1), " $\\()"), joint = trim(gap, " ,");
+  return gap == "," || joint == "and" || joint == "or";
+}
+
 // The number that `text` starts with, which it then loses. Negative if there is none.
 double take_number(string_view& text) {
   double number = 0, scale = 1;
@@ -248,7 +264,15 @@ std::optional<string_view> stated_answer(string_view spoken) {
   for (std::size_t i = 0; (i = find_any_case(spoken, "answer", i)) != npos; ++i) {
     consider(answer_word(spoken, i));
   }
+  std::size_t first_box = npos, last_box = npos;
   for (std::size_t i = spoken.find('\\'); (i = find_any_case(spoken, "\\boxed", i)) != npos; ++i) {
+    const bool is_listed = last_box != npos && lists_another(spoken.substr(last_box, i - last_box));
+    last_box = i;
+    if (is_listed) {
+      best = {first_box, "\n", true};
+      continue;
+    }
+    first_box = i;
     const bool braced = byte_at(spoken, i + 6) == '{';
     consider({i + 7, braced ? "}" : "$", true});
   }

@@ -97,6 +97,16 @@ Reason check_leftovers(const Claim& path, const Claim& claim, std::span<const Te
   return Reason::agrees;
 }
 
+// "Paris (France)" and "Paris (Texas)"
+bool glosses_conflict(const Claim& a, const Claim& b) {
+  const auto has_its_own = [](const Claim& one, const Claim& other) {
+    const Terms terms = one.focus.mentions;
+    return one.focus.bare && terms.size() == 2 && terms[1].bracketed &&
+           terms[1].type == Type::name && !has_key(other.clause, one.clause[terms[1].begin].key);
+  };
+  return has_its_own(a, b) && has_its_own(b, a);
+}
+
 Match match_terms(const Claim& path, const Claim& claim, const Question& question) {
   Terms mentions = path.focus.mentions;
   const bool is_sentence = path.kind == Kind::statement;
@@ -123,12 +133,15 @@ Match match_terms(const Claim& path, const Claim& claim, const Question& questio
       break;
     }
     if (!match) return match;
+    // A question that gives the format of a date wants all of it.
+    if (match.refinement && question.date_order != DateOrder::unknown) return {Reason::date};
     if (match.refinement) refinement = join(refinement, match.refinement);
   }
 
   if (const Match roles{check_roles(claim.focus.terms, matched)}; !roles) return roles;
   if (const Match leftovers{check_leftovers(path, claim, matched, question)}; !leftovers)
     return leftovers;
+  if (glosses_conflict(path, claim)) return {Reason::name};
   if (path.focus.place) {
     const bool is_region = !is_focus(path, *matched[0]);
     if (!is_region && claim.focus.place && claim.focus.place != path.focus.place)

@@ -31,6 +31,7 @@ bool same_word(const Token* a, const Token* b) {
   if (a->key != b->key) return a->unfootnoted == b->key || b->unfootnoted == a->key;
   // "3.10" is not version "3.1", nor is "Williams" the plural of "William".
   if (a->is_value()) return a->text == b->text || a->text.find('.') == a->text.npos;
+  if (a->capital == b->capital && (a->is_literal() || b->is_literal())) return a->text == b->text;
   return !a->capital || !b->capital || a->spelling == b->spelling;
 }
 
@@ -108,10 +109,9 @@ Match match_words(Words longer, Words shorter, const Term& mention, bool is_bare
   const bool adds_middle_name = is_name && shorter.size() > 1 && added != longer[0];
   if (adds_middle_name) {
     // "George W. Bush" has his middle name already, and adds what "George Walker Bush" does.
-    const bool is_personal =
-        shorter.size() == 2 &&
-        (asks == Asks::person || mention.end - mention.begin == longer.size()) &&
-        (asks == Asks::person || asks == Asks::nothing || added->letter);
+    // A middle name in full may be there to tell two people apart: John Quincy Adams.
+    const bool is_personal = shorter.size() == 2 && added->letter &&
+                             (asks == Asks::person || mention.end - mention.begin == longer.size());
     return is_personal ? Match{Reason::agrees, static_cast<Key>(initial(added))} : mismatch;
   }
   const bool only_describes = is_name ? asks == Asks::person : !is_bare && asks != Asks::nothing;
@@ -156,6 +156,13 @@ bool covers(Words all, Words some) {
   });
 }
 
+// The word that changes a figure, as in "5 squared" or "5 years ago", or 0.
+Key factor_of(Words nouns) {
+  const auto word = std::ranges::find_if(
+      nouns, [](const Token* noun) { return noun->is(kFactor) && !noun->given; });
+  return word == nouns.end() ? 0 : (*word)->key;
+}
+
 Match match_values(const Claim& path, const Term& mention, const Claim& claim, const Term& term,
                    Asks asks) {
   const Token &a = path.clause[mention.begin], &b = claim.clause[term.begin];
@@ -163,13 +170,16 @@ Match match_values(const Claim& path, const Term& mention, const Claim& claim, c
   const bool are_numbers = said.kind == Value::Kind::number && wanted.kind == Value::Kind::number;
   if (a.key != b.key && !are_numbers) return match_dates(said, wanted, asks);
   const FewWords nouns = measured(path, mention), others = measured(claim, term);
+  if (factor_of(nouns) != factor_of(others)) return {Reason::number};
   if (a.key != b.key) {
     if (said.amount != wanted.amount || said.upper != wanted.upper || said.bound != wanted.bound)
       return {Reason::number};
     // "18" leaves the unit unsaid, and "$18" supplies it. But "50%" is not "50" unless a question
     // allows it, and "the 1960s" are never "1960".
-    const bool changes_it = said.unit.dimension == key_of("ratio") ? asks == Asks::nothing
-                                                                   : wanted.year && is_moment(said);
+    const bool changes_it =
+        said.unit.dimension == key_of("ratio")
+            ? asks == Asks::nothing
+            : said.unit.dimension == key_of("bc") || (wanted.year && is_moment(said));
     const bool has_unit =
         wanted.unit.dimension || (others.first() && !others.first()->given && !nouns.first());
     return has_unit || changes_it

@@ -220,7 +220,11 @@ class Scanner {
       size = through(">>", 2 * kLongestCitation);  // a calculator's note
     } else if (c.code == '[') {
       size = citation(c);
-    } else if (c.code == '(' && text_.substr(here_ + 1).starts_with("http")) {
+    } else if (c.code == '~' && peek(1) == '~') {
+      here_ += 2, size = through("~~", kLongestLink);  // struck out
+      return skip(size), true;
+    } else if (c.code == '(' && (starts_with(text_.substr(here_ + 1), "http") ||
+                                 starts_with(text_.substr(here_ + 1), "source:"))) {
       size = through(")", kLongestLink);
     } else if (c.code == '-' && glued_ && !tokens_.empty() && !tokens_.back().is_symbol()) {
       // A hyphen, unless it stands between digits or single letters, where it may be a minus.

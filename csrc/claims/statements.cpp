@@ -28,7 +28,8 @@ Key key_of(std::span<const Token* const> words) {
     // So do "3.1" and "3.10", which are different versions of something.
     const bool version =
         word.is_value() && i && words[i - 1]->is_name() && word.text.find('.') != word.text.npos;
-    key = join(key, version ? claims::key_of(word.text) : word.key + passive);
+    const bool literal = word.is_literal() && word.is_content() && (word.upper || !word.opens);
+    key = join(key, version || literal ? claims::key_of(word.text) : word.key + passive);
   }
   return key;
 }

@@ -1,5 +1,7 @@
 #include "claims/terms.hpp"
 
+#include "claims/ascii.hpp"
+
 namespace dissensus::claims {
 namespace {
 
@@ -81,7 +83,7 @@ void link_terms(Tokens clause, std::vector<Term>& terms, Asks asks) {
     const Tokens gap = clause.subspan(terms[n - 1].end, term.begin - terms[n - 1].end);
     const bool joined = has(gap, kAnd | kOr) || has_symbol(gap, "\n");
     const bool only_joins = std::ranges::all_of(gap, [](const Token& token) {
-      return token.is(kAnd | kOr | kArticle | kFiller) || token.among(",\"'\n-*/)");
+      return token.is(kAnd | kOr | kArticle | kFiller) || token.among(",\"'\n-*/()");
     });
     const bool alike = is_alike(clause, terms[previous], term);
     const bool is_alias = has(gap, kNaming) && gap.size() <= 5 && has_symbol(gap, ",");
@@ -115,6 +117,13 @@ void link_terms(Tokens clause, std::vector<Term>& terms, Asks asks) {
   }
 }
 
+// The bracket of "5 (or 6)" holds a second answer, not a remark.
+bool hedges(Tokens clause, std::size_t bracket) {
+  const Token& other = at(clause, bracket + 2);
+  return at(clause, bracket + 1).is(kOr) && other.is_value() &&
+         std::ranges::all_of(other.text, is_digit);
+}
+
 bool is_given(Tokens words) {
   return std::ranges::any_of(words, &Token::given) && std::ranges::all_of(words, [](auto& word) {
            return word.given || word.is(kGrammar | kTitle);
@@ -134,7 +143,8 @@ std::vector<Term> find_terms(Tokens clause, const Question& question) {
                               at(clause, i + 1).among(".)") && at(clause, i + 2).is_content();
     if (!token.is_content() || numbers_item ||
         (token.is(kLight) && (!token.capital || token.opens))) {
-      depth = std::max(0, depth + (token.symbol == '(' && !terms.empty()) - (token.symbol == ')'));
+      const bool opens = token.symbol == '(' && !terms.empty() && !hedges(clause, i);
+      depth = std::max(0, depth + opens - (token.symbol == ')'));
       if (token.among(",;:()")) denied = false, link = nullptr;
       if (negates(token) && !question.negated) denied = true;
       if (token.is(kPreposition) && !(link && link->is(kComparison))) link = &token;

@@ -67,6 +67,21 @@ bool is_name_after_all(const Token& token, const Token& before, const Token& aft
   return token.is(kAuxiliary) && (!token.opens || after.is_name() || after.is_symbol());
 }
 
+// What tells a figure from the number that its digits spell, or 0: the brackets of a loss,
+// "($500)", or the very digits of "version 3.10", "02134" and "0.333...".
+Key notation(Tokens tokens, std::size_t i, std::size_t end, const Token& before) {
+  const Token &first = tokens[i], &after = at(tokens, end);
+  if (before.symbol == '(' && after.symbol == ')' && first.is(kCurrency) &&
+      tokens[end - 1].symbol != '$')
+    return key_of("()");
+  if (end > i + 1) return 0;
+  const bool goes_on = after.text == "…" || (after.among(".") && at(tokens, end + 1).among("."));
+  const bool is_literal = first.text.find('.') == first.text.npos
+                              ? first.text.size() > 3 && first.text[0] == '0'
+                              : goes_on || before.spelling == key_of("version");
+  return is_literal ? key_of(first.text) : 0;
+}
+
 }  // namespace
 
 Passage read_passage(std::string_view text, const Vocabulary& vocabulary, DateOrder order) {
@@ -94,10 +109,19 @@ Passage read_passage(std::string_view text, const Vocabulary& vocabulary, DateOr
   kept = 0;
   Value value;
   for (std::size_t i = 0; i < tokens.size();) {
-    const std::size_t end = read_value(tokens, i, at(tokens, kept - 1), order, value);
+    const Token& before = at(tokens, kept - 1);
+    std::size_t end = read_value(tokens, i, before, order, value);
+    std::string_view written;
+    if (end > i) {
+      if (!value.bound) value.bound = notation(tokens, i, end, before);
+      // Unless they gloss a word, the brackets of a loss are part of it.
+      const bool enclosed = value.bound == key_of("()") && !at(tokens, kept - 2).is_content();
+      end += enclosed, kept -= enclosed;
+      written = text_of(enclosed ? before : tokens[i], tokens[end - 1]);
+    }
     Token& token = tokens[kept++] = tokens[i];
     if (end > i) {
-      token.text = text_of(tokens[i], tokens[end - 1]);
+      token.text = written;
       token.shape = Token::Shape::value;
       token.key = key_of(value), token.roles &= kOrdinal, token.symbol = token.letter = 0;
       token.value = static_cast<std::int32_t>(passage.values.size());

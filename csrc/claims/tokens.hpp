@@ -58,6 +58,14 @@ struct Token {
   bool is_symbol() const { return shape == Shape::symbol; }
   bool is_content() const { return !is_symbol() && !is(kGrammar); }
   bool is_name() const { return capital && shape == Shape::word && !is(kGrammar); }
+  // Case alone tells "CO" from "Co", and accents "año" from "ano". In a name they are often lost.
+  bool is_literal() const {
+    if (shape != Shape::word || (entry && entry->synonym)) return false;
+    if (capital) return text.size() == 2 || (text.back() >= '0' && text.back() <= '9');
+    return std::ranges::any_of(text, [](unsigned char byte) {
+      return (byte >= 0xC3 && byte <= 0xC9) || byte == 0xE1;  // the accented Latin letters
+    });
+  }
   bool among(std::string_view symbols) const {
     return symbol && symbols.find(symbol) != symbols.npos;
   }

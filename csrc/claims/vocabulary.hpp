@@ -33,7 +33,9 @@ constexpr Key join(Key first, Key second) {
   X(Hearsay) X(Refusal) X(Blank) X(Courtesy) X(Yes) X(No) X(Option) X(Naming) X(Light)            \
   X(Qualifier) X(Title) X(Suffix) X(Abbreviation) X(Comparison) X(Bound) X(Minus) X(Ordinal)      \
   X(Scale) X(Currency) X(Participle) X(Verb) X(AsksPerson) X(AsksPlace) X(AsksTime) X(AsksAmount) \
-  X(AsksThing) X(AsksReason) X(Person) X(Place) X(Time) X(Amount) X(Markup) X(Particle) X(Silent) X(Possessive) X(Introducer) X(Weekday) X(Example) X(Spatial) X(Mutual) X(Condition)
+  X(AsksThing) X(AsksReason) X(Person) X(Place) X(Time) X(Amount) X(Markup) X(Particle)       \
+  X(Silent) X(Possessive) X(Introducer) X(Weekday) X(Example) X(Spatial) X(Mutual) X(Condition)   \
+  X(Preamble) X(Foreign) X(Factor)
 // clang-format on
 
 using Roles = std::uint64_t;

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import dissensus as ds
 from tests.text.pairs import read_pairs
 
-PAIRS = read_pairs("pairs.txt")
+PAIRS = read_pairs("pairs.txt") + read_pairs("user_pairs.txt")
 
 
 @pytest.mark.parametrize("topic", dict.fromkeys(pair.topic for pair in PAIRS))

@@ -60,8 +60,16 @@ def json_answer(reply: str) -> str | None:
     fields = {key.lower(): value for key, value in fields.items()}
     for key in _ANSWER_KEYS:
         if key in fields:
-            return _as_text(fields[key])
-    return "" if fields.get("error") else None
+            answer, unit = _as_text(fields[key]), fields.get("unit") or fields.get("units")
+            return f"{answer} {unit}" if answer and unit else answer
+    if fields.get("error"):
+        return ""
+    if not spoken.lstrip().startswith(("{", "```")):
+        return None
+    # With no field marked as the answer, a lone field is read as prose and a record as a whole.
+    if len(fields) == 1:
+        return "{}: {}".format(*fields.popitem())
+    return msgspec.json.encode(fields, order="sorted").decode() if fields else ""
 
 
 def _path(text: object, answer: object, confidence: object) -> Path:

@@ -1,5 +1,6 @@
 """The words that the claim rules know. The tables beside this file hold all of them."""
 
+import re
 import tomllib
 import unicodedata
 from functools import cache
@@ -11,7 +12,7 @@ from dissensus import _core
 _TABLES = ("roles.toml", "meanings.toml", "values.toml")
 _ALPHABETS_END = 0x2000  # Later scripts have no case, and are read a character at a time.
 _UNMARKED_FORMS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+_ACCENTS = re.compile(r"(?<![\u0400-\u052f])[\u0300-\u036f]+")  # Cyrillic й is a letter of its own.
 
 
 def tables() -> dict[str, Any]:
@@ -22,7 +23,8 @@ def tables() -> dict[str, Any]:
 @cache
 def vocabulary() -> _core.Vocabulary:
     letters = "\0".join(map(chr, range(1, _ALPHABETS_END)))
-    plain = unicodedata.normalize("NFD", letters.casefold()).translate(_ACCENTS | _UNMARKED_FORMS)
+    marked = unicodedata.normalize("NFD", letters.casefold())
+    plain = _ACCENTS.sub("", marked).translate(_UNMARKED_FORMS)
     return _core.Vocabulary(
         **tables(),
         folded=["", *plain.split("\0")],
