@@ -201,7 +201,12 @@ bool read_yes_or_no(Tokens reply, const Clause& clause, const Question& question
   if (question.wants_term() && at(reply, 0).text == "NO") return false;  // nitric oxide
   int polarity = opening_polarity(clause.tokens, question);
   if (!polarity && asked) polarity = restated_polarity(clause.tokens, question);
-  if (!polarity && (asked || !clause.concludes)) polarity = opening_polarity(reply, question);
+  if (!polarity && (asked || !(clause.concludes || at(reply, 0).is(kPreamble))))
+    polarity = opening_polarity(reply, question);
+  // "Yes, it is not safe" is neither.
+  if (asked && reply.size() > 2 && reply[0].is(kYes | kNo) && reply[1].symbol == ',' &&
+      !reply[2].is(kPronoun) && restated_polarity(reply.subspan(2), question) == -polarity)
+    return false;
   // "Yes, it's Paris" answers "Which city?" with Paris.
   if (!polarity || (question.wants_term() && std::ranges::count_if(reply, &Token::is_content) > 1))
     return false;

@@ -31,6 +31,7 @@ void split_sentence(Tokens sentence, const Question& question, std::vector<Piece
   bool aside = false;  // "although ...", "because ...": it runs to the next comma
   bool repeats = false,
        adds = false;  // whether the clause so far has old words, and a possible answer
+  bool acts = false, quoted = false;
   const auto close = [&](std::size_t end, bool opens_aside) {
     piece.tokens = sentence.subspan(begin, end - begin);
     if (!aside && says_something(piece.tokens) && !has(piece.tokens, kHearsay)) {
@@ -45,7 +46,15 @@ void split_sentence(Tokens sentence, const Question& question, std::vector<Piece
     adds |= !token.given &&
             (question.asks == Asks::time || question.asks == Asks::amount ? token.is_value()
                                                                           : token.is_content());
-    if (token.symbol == ':' && repeats && i + 1 < sentence.size() && !sentence[i - 1].is(kCopula)) {
+    acts |= !token.capital && token.is(kCopula | kVerb | kParticiple);
+    quoted ^= token.symbol == '"';
+    // The colon of "Exodus 20:7" or of a title ends no heading.
+    const Token &before = at(sentence, i - 1), &after = at(sentence, i + 1);
+    const bool in_name = (before.is_value() && after.is_value() && after.glued) ||
+                         ((quoted || (acts && adds)) && !before.is_symbol() && after.capital &&
+                          (before.capital || before.is_value()));
+    if (token.symbol == ':' && repeats && i + 1 < sentence.size() && !before.is(kCopula) &&
+        !in_name) {
       begin = i + 1, repeats = adds = false;  // a heading
     } else if (token.symbol == ';' || (aside && token.symbol == ',')) {
       close(i, false);
@@ -58,7 +67,8 @@ void split_sentence(Tokens sentence, const Question& question, std::vector<Piece
     } else if (token.is(kConcession) && !token.given) {
       close(i, true);
     } else if (token.is(kAside) && adds && question.asks != Asks::statement &&
-               (after_pause || !token.is(kFunction))) {
+               (after_pause || !token.is(kFunction)) &&
+               !(question.is_sum && token.spelling == key_of("making"))) {
       close(i, true);
     }
   }
@@ -121,6 +131,31 @@ std::ptrdiff_t figures(const Piece& piece) {
   return std::ranges::count_if(piece.tokens, &Token::is_value);
 }
 
+bool points_back(const Token& word) {
+  return word.spelling == key_of("that") || word.spelling == key_of("this");
+}
+
+// "3 + 4 = 7" or "x = 7", but not "Set timeout=30 in nginx".
+bool is_equation(const Piece& piece) {
+  const auto sign = std::ranges::find(piece.tokens, '=', &Token::symbol);
+  const Tokens left(piece.tokens.begin(), sign);
+  return sign != piece.tokens.end() &&
+         (has_symbol(left, "+-*/^)}") || std::ranges::count_if(left, &Token::is_value) > 1 ||
+          (left.size() <= 3 && piece.tokens.end() - sign <= 3));
+}
+
+// "Tomorrow is 4 May 2020", when the date tomorrow was asked for.
+bool gives_asked_date(const Piece& piece, const Passage& passage, const Question& question) {
+  constexpr Key kFormat[] = {key_of("date"), key_of("mm"), key_of("dd"), key_of("yyyy"),
+                             key_of("format")};
+  const Token& last = piece.tokens.back();
+  const Token& link = at(piece.tokens, piece.tokens.size() - 2);
+  return last.is_value() && passage.value_of(last).day && link.is(kCopula) &&
+         std::ranges::all_of(question.asked, [&](Key word) {
+           return has_key(piece.tokens, word) || std::ranges::count(kFormat, word);
+         });
+}
+
 // Whether the clause only goes back over the question: "He began with 3 and bought 4", or "Today is
 // 4 May" when tomorrow was asked for.
 bool retells(const Piece& piece, const Question& question) {
@@ -132,6 +167,18 @@ bool retells(const Piece& piece, const Question& question) {
   return figures(piece) > 1 && !has_symbol(piece.tokens, "=") &&
          std::ranges::all_of(piece.tokens,
                              [](auto& token) { return token.given || !token.is_value(); });
+}
+
+// "So that is my advice", or "So it failed" when why it failed was asked.
+bool only_signs_off(const Piece& piece, const Question& question) {
+  const Tokens words = piece.tokens;
+  if (question.asks == Asks::yes_or_no || !question.options.empty()) return false;
+  if (question.asks == Asks::statement &&
+      std::ranges::all_of(words, [](auto& word) { return word.given || !word.is_content(); }))
+    return true;
+  const Token& subject = at(words, words[0].symbol == ',');
+  return (points_back(subject) || subject.letter == 'i') && !has(words, kYes | kNo) &&
+         std::ranges::none_of(words, [](auto& word) { return word.is_value() || word.is_name(); });
 }
 
 // "## Solution", "Step 1." or "Interesting."
@@ -173,7 +220,9 @@ const Piece& most_relevant(std::span<const Piece> pieces, const Passage& passage
     const Focus focus = find_focus(pieces[n].tokens, passage, question, false);
     const auto repeated = static_cast<int>(std::ranges::count_if(
         pieces[n].tokens, [](auto& token) { return token.given && token.is_content(); }));
-    const int fit = focus.terms.empty() ? kNoScore : std::clamp(focus.score, -2, 5);
+    const bool lacks_figure =
+        focus.score == kNoScore && !focus.bare && question.asks == Asks::amount;
+    const int fit = focus.terms.empty() || lacks_figure ? kNoScore : std::clamp(focus.score, -2, 5);
     // "The former capital" is not what was asked about.
     const bool shifts = std::ranges::adjacent_find(pieces[n].tokens, [&](auto& word, auto& next) {
                           return word.is(kQualifier) && !word.given && next.key == question.noun;
@@ -192,8 +241,13 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
   std::vector<Piece> pieces = split(tokens, question);
   const bool refused = drop_refusals(pieces);
   if (pieces.empty() || is_failure(tokens)) return {};
-  if (!is_stated)
+  if (!is_stated && pieces.size() > 1 && is_preamble(pieces[0])) {
     pieces.erase(pieces.begin(), std::find_if_not(pieces.begin(), pieces.end() - 1, is_preamble));
+    // What is left starts at a sentence, with any "although" that no piece holds.
+    const Token* start = pieces[0].tokens.data();
+    while (start > tokens.data() && !start[-1].among(".!?\n")) --start;
+    tokens = {start, std::to_address(tokens.end())};
+  }
 
   const bool unasked = question.asks == Asks::nothing;
   const bool wants_figure = question.asks == Asks::amount || question.asks == Asks::time;
@@ -214,9 +268,10 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
   // A conclusion may be followed by one closing remark.
   const Piece* conclusion = nullptr;
   for (const Piece& piece : std::span(pieces).last(std::min<std::size_t>(pieces.size(), 2))) {
-    if (piece.concludes) conclusion = &piece;
+    if (piece.concludes && !only_signs_off(piece, question)) conclusion = &piece;
   }
-  const bool equates = has_symbol(tokens, "=") && (unasked || question.asks == Asks::thing);
+  const bool equates =
+      (unasked || question.asks == Asks::thing) && std::ranges::any_of(pieces, is_equation);
   const bool calculates = equates || (wants_figure && (question.is_sum || has_symbol(tokens, "=")));
   if (calculates && pieces.size() > 1 && !conclusion && figures(first) &&
       retells(pieces.back(), question))
@@ -230,6 +285,19 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
     });
   };
   const auto last_figure = std::ranges::find_if(pieces.rbegin(), pieces.rend(), has_figure);
+  // A "so" is only a step if the working goes on to a new figure.
+  if (calculates && conclusion && last_figure != pieces.rend() && &*last_figure > conclusion) {
+    const bool is_new = std::ranges::any_of(last_figure->tokens, [&](const Token& token) {
+      return token.is_value() && !token.given && !has_key(conclusion->tokens, token.key);
+    });
+    if (!has_figure(*conclusion) || (is_new && (wants_day || !points_back(last_figure->tokens[0]))))
+      conclusion = nullptr;
+  }
+  if (wants_day && !conclusion) {
+    for (const Piece& piece : std::views::reverse(pieces)) {
+      if (gives_asked_date(piece, passage, question)) return {piece.tokens, false, true};
+    }
+  }
   if (calculates && last_figure != pieces.rend() && !(conclusion && !figures(*conclusion)) &&
       (pieces.size() > 1 || wants_figure || !has_symbol(tokens, ","))) {
     const Piece& result =

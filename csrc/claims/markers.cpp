@@ -32,6 +32,9 @@ constexpr string_view kAsides[] = {"to the question",
                                    "then",
                                    "still",
                                    "now"};
+// What may stand in the answer's place, and only announce it.
+constexpr string_view kAnnouncers[] = {"as follows", "the following", "below",   "simple",
+                                       "clear",      "easy",          "obvious", "straightforward"};
 // After one of these, the answer is someone else's or no longer held.
 constexpr string_view kDisowners[] = {
     "your",     "his",     "her",   "their", "s",         "previous", "earlier",
@@ -145,7 +148,13 @@ Marker answer_word(string_view text, std::size_t place) {
   if (after.starts_with(':') || (is_final && after.starts_with("- ")) ||
       (after.starts_with("= ") && is_digit(byte_at(after, 2))))
     return {here() + 1, "\n", true};
-  if (take(after, kLinks)) return {here(), "\n", is_final};
+  if (take(after, kLinks)) {
+    string_view rest = trim_left(after, " ");
+    if (take(rest, kAnnouncers) && (rest.starts_with('.') || rest.starts_with(':')) &&
+        !trim(rest.substr(1)).empty())
+      after = rest.substr(1);
+    return {here(), "\n", is_final};
+  }
   const bool heading = (is_final ? second_last : last).empty() &&
                        (before.ends_with('#') || byte_at(text, place + 6) == '*');
   return heading && trim_left(after, "\r").starts_with('\n') ? Marker{here(), "\n", true}

@@ -143,6 +143,8 @@ FewWords measured(const Claim& claim, const Term& term) {
     const Token& token = at(claim.clause, i);
     if (token.is_content() && !token.is_value() && !token.is(kLight)) {
       words.add(token);
+    } else if (token.symbol == '(' && at(claim.clause, i + 1).is(kScale)) {
+      continue;  // "7 (thousand)"
     } else if (!token.is(kArticle) && token.symbol != '/' && token.spelling != key_of("per")) {
       break;
     }
@@ -158,8 +160,9 @@ bool covers(Words all, Words some) {
 
 // The word that changes a figure, as in "5 squared" or "5 years ago", or 0.
 Key factor_of(Words nouns) {
-  const auto word = std::ranges::find_if(
-      nouns, [](const Token* noun) { return noun->is(kFactor) && !noun->given; });
+  const auto word = std::ranges::find_if(nouns, [](const Token* noun) {
+    return noun->is(kFactor | kScale) && !noun->letter && !noun->given;
+  });
   return word == nouns.end() ? 0 : (*word)->key;
 }
 

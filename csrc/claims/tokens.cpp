@@ -14,7 +14,10 @@ bool is_abbreviation(Tokens tokens, std::size_t i, const Vocabulary& vocabulary)
       after.symbol == '\n')
     return false;
   if (tokens[i].letter && after.letter && at(tokens, i + 3).symbol == '.') return true;
-  if (tokens[i].spelling == key_of("no")) return after.glued && !after.is_symbol();
+  if (tokens[i].spelling == key_of("no")) {
+    const bool numbers = after.shape == Token::Shape::digits && at(tokens, i - 1).is_content();
+    return numbers || (after.glued && !after.is_symbol());  // Symphony No. 40
+  }
   const Entry* entry = vocabulary.find(tokens[i].spelling);
   const bool initial = tokens[i].letter && (tokens[i].capital || at(tokens, i - 1).symbol == '.');
   if (!initial && !(entry && entry->roles & kAbbreviation)) return false;
