@@ -68,8 +68,10 @@ class Exact {
   }
 
   std::uint64_t hash() const {
-    std::uint64_t mixed = static_cast<std::uint64_t>(exponent_);
-    for (const Wide part : {numerator_, numerator_ >> 64, denominator_, denominator_ >> 64}) {
+    // Each part has a round of its own. Two small ones in the same round would cancel out.
+    std::uint64_t mixed = 0;
+    for (const Wide part :
+         {Wide{exponent_}, numerator_, numerator_ >> 64, denominator_, denominator_ >> 64}) {
       mixed = (mixed ^ (mixed >> 29) ^ static_cast<std::uint64_t>(part)) * 0x9E3779B97F4A7C15 + 1;
     }
     return mixed;

@@ -146,6 +146,7 @@ std::vector<Term> find_terms(Tokens clause, const Question& question) {
       const bool opens = token.symbol == '(' && !terms.empty() && !hedges(clause, i);
       depth = std::max(0, depth + opens - (token.symbol == ')'));
       if (token.among(",;:()")) denied = false, link = nullptr;
+      if (token.is(kCopula)) link = nullptr;  // "the day after is 4 May"
       if (negates(token) && !question.negated) denied = true;
       if (token.is(kPreposition) && !(link && link->is(kComparison))) link = &token;
       ++i;

@@ -1,4 +1,6 @@
 import datetime
+import itertools
+from decimal import Decimal
 from fractions import Fraction
 
 import pytest
@@ -60,6 +62,14 @@ def test_the_claim_that_is_shown(reply, question, claim):
 )
 def test_why_two_claims_differ(a, b, objection):
     assert objection in "".join(filter(None, ds.verify([a, b]).objections))
+
+
+@pytest.mark.parametrize("form", ["{}", "{} km", "{}%", "It costs ${} now."])
+def test_no_two_round_numbers_match(form):
+    numbers = {Decimal(digits).scaleb(power) for digits in range(-3, 14) for power in range(-2, 5)}
+    pairs = list(itertools.combinations([form.format(f"{n:f}") for n in numbers], 2))
+    verdicts = ds.verify_batch(pairs, symbolic=False)
+    assert [pair for pair, verdict in zip(pairs, verdicts, strict=True) if verdict.verified] == []
 
 
 FRACTIONS = st.builds(Fraction, st.integers(-(10**18), 10**18), st.sampled_from([1, 3, 8, 1000]))
