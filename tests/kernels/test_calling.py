@@ -121,9 +121,7 @@ def run_large_calls(threads):
     return [call(threads=threads) for call in large_calls()]
 
 
-# Newer Pythons warn that a fork is unsafe once any library has started a thread.
 @pytest.mark.heavy
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_threads_and_forks_change_no_bit():
     expected = run_large_calls(1)
     outcomes = [run_large_calls(threads) for threads in (None, 7)]

@@ -114,7 +114,6 @@ def test_threads_may_share_a_codebook(rng):
 
 
 @pytest.mark.heavy
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_fork_waits_for_another_threads_call(rng):
     codebook = ds.Codebook(128)
     with ThreadPoolExecutor(1) as pool:
@@ -129,7 +128,6 @@ def test_a_fork_waits_for_another_threads_call(rng):
 
 
 @pytest.mark.heavy
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_the_approximate_index_finds_old_ideas_even_after_a_fork(rng, monkeypatch):
     import faiss
 
