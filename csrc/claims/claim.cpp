@@ -66,6 +66,16 @@ bool is_structured(std::string_view answer) {
          answer.starts_with("\\boxed");
 }
 
+// Lines such as "x = 1" and "y = 2", which are one solution and not its working.
+bool lists_unknowns(Tokens tokens) {
+  for (std::size_t i = 0; i < tokens.size(); i += 4) {
+    if (!tokens[i].letter || at(tokens, i + 1).symbol != '=' || !at(tokens, i + 2).is_value() ||
+        (i > 0 && tokens[i - 1].symbol != '\n'))
+      return false;
+  }
+  return tokens.size() > 4;
+}
+
 // A claim that only the same text matches.
 Claim verbatim(Tokens tokens, std::string text) {
   Claim claim;
@@ -152,7 +162,8 @@ Claim read_claim(std::string_view reply, const Question& question, bool is_answe
   }
   const Tokens tokens = passage.tokens;
   const bool is_stated = !answer.empty();
-  if (const auto whole = is_stated ? answer : text; is_structured(whole)) {
+  const std::string_view whole = is_stated ? answer : text;
+  if (is_structured(whole) || lists_unknowns(within(tokens, whole))) {
     Claim claim = verbatim(within(tokens, whole), std::string(whole));
     claim.passage = std::move(passage);
     return claim;

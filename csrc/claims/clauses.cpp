@@ -9,6 +9,8 @@ namespace {
 
 // An answer that comes first comes within this many clauses.
 constexpr std::size_t kClausesTried = 6;
+// A step's figures are looked for in this many of its last tokens, which keeps the search linear.
+constexpr std::size_t kLongestStep = 64;
 
 struct Piece {
   Tokens tokens;
@@ -66,6 +68,8 @@ void split_sentence(Tokens sentence, const Question& question, std::vector<Piece
       close(i, false), piece.concludes = true;
     } else if (token.is(kConcession) && !token.given) {
       close(i, true);
+    } else if (question.is_sum && adds && after_pause && token.spelling == key_of("as")) {
+      close(i, true);  // "4 May, as today is 3 May"
     } else if (token.is(kAside) && adds && question.asks != Asks::statement &&
                (after_pause || !token.is(kFunction)) &&
                !(question.is_sum && token.spelling == key_of("making"))) {
@@ -249,6 +253,11 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
     tokens = {start, std::to_address(tokens.end())};
   }
 
+  // "7 if none broke, otherwise 6" commits to neither.
+  if (question.wants_term() && pieces.size() == 2 && has(tokens, kCondition) &&
+      pieces[1].tokens[0].spelling == key_of("otherwise"))
+    return {};
+
   const bool unasked = question.asks == Asks::nothing;
   const bool wants_figure = question.asks == Asks::amount || question.asks == Asks::time;
   const Piece& first = pieces[0];
@@ -287,8 +296,10 @@ Clause answering_clause(Tokens tokens, const Passage& passage, const Question& q
   const auto last_figure = std::ranges::find_if(pieces.rbegin(), pieces.rend(), has_figure);
   // A "so" is only a step if the working goes on to a new figure.
   if (calculates && conclusion && last_figure != pieces.rend() && &*last_figure > conclusion) {
+    const Tokens ending =
+        conclusion->tokens.last(std::min(conclusion->tokens.size(), kLongestStep));
     const bool is_new = std::ranges::any_of(last_figure->tokens, [&](const Token& token) {
-      return token.is_value() && !token.given && !has_key(conclusion->tokens, token.key);
+      return token.is_value() && !token.given && !has_key(ending, token.key);
     });
     if (!has_figure(*conclusion) || (is_new && (wants_day || !points_back(last_figure->tokens[0]))))
       conclusion = nullptr;
