@@ -28,7 +28,7 @@ DISSENSUS_INLINE auto all_products(const Rows<T>* arrays, size_t first, size_t s
       Vec<R> x[K];
       DISSENSUS_UNROLL
       for (size_t i = 0; i < K; ++i) {
-        if constexpr (sizeof(T) == 2) prefetch_ahead(rows[i], at);
+        if constexpr (sizeof(T) == 2 || K == 2) prefetch(rows[i], at, kAhead);
         x[i] = in_register(at(rows[i]));
         DISSENSUS_UNROLL
         for (size_t j = 0; j <= i; ++j) sums[pair_index(i, j)] += x[i] * x[j];

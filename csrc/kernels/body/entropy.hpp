@@ -61,7 +61,7 @@ DISSENSUS_INLINE Sums<Real<T>, 2> sum_long_row(const T* row, size_t dim) {
   for (size_t i = 0; i + kLanes<R> < dim; i += kLanes<R>) tops = max(tops, load(row + i));
   const Vec<R> top = splat<Vec<R>>(largest(tops));
   return sum_along<R, 2>(dim, [=](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA {
-    prefetch_ahead(row, at);
+    prefetch(row, at, kAhead);
     Reading::add(sums, at(row, Reading::kImpossible), top);
   });
 }

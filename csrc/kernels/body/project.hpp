@@ -33,16 +33,20 @@ void project(Rows<T> x, Rows<T> center, size_t count, size_t dim, double min_cos
       const auto turned = [=, a = x_weights[i], b = center_weights[i]](auto at) {
         return a * at(row) + b * at(axis);
       };
+      // Fetching the next group now keeps reads going while this one is written.
+      const T* later = x[min(count - 1, first + i + kLanes<R>)];
       if (!safe[i]) {
         Careful<T>::project(row, axis, dim, min_cosine, out);
       } else if (streaming) {
-        const T* later = x[min(count - 1, first + i + kLanes<R>)];
         for (size_t j = 0; j < dim; j += kLanes<R>) {
-          __builtin_prefetch(later + j);  // Keeps reads going while this group is written.
+          __builtin_prefetch(later + j);
           stream(out + j, turned(At{j}));
         }
       } else {
-        map_along(dim, out, turned);
+        map_along(dim, out, [=](auto at) {
+          prefetch(later, at);
+          return turned(at);
+        });
       }
     }
   }

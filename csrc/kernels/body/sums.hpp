@@ -160,13 +160,17 @@ DISSENSUS_INLINE Sums<R, N> group_totals(size_t size, SumRow sum_row) {
   return result;
 }
 
-// A kernel that does much arithmetic for each byte has too few loads in flight to keep memory busy.
+// Asks for the memory `bytes` past where `at` would read `row`.
 template <class T>
-DISSENSUS_INLINE void prefetch_ahead(const T* row, At at) {
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(row + at.position) + 1024));
+DISSENSUS_INLINE void prefetch(const T* row, At at, size_t bytes = 0) {
+  const auto address = reinterpret_cast<std::uintptr_t>(row + at.position) + bytes;
+  __builtin_prefetch(reinterpret_cast<const void*>(address));
 }
 template <class T>
-DISSENSUS_INLINE void prefetch_ahead(const T*, Remainder) {}
+DISSENSUS_INLINE void prefetch(const T*, Remainder, size_t = 0) {}
+
+// A kernel that does much arithmetic for each byte has too few loads in flight to keep memory busy,
+// unless it asks this far ahead.
+inline constexpr size_t kAhead = 1024;
 
 }  // namespace dissensus::DISSENSUS_LEVEL

@@ -1,6 +1,7 @@
 """`dissensus evaluate`."""
 
 import gc
+import os
 import sys
 from contextlib import ExitStack
 from enum import StrEnum
@@ -65,6 +66,9 @@ def evaluate(
     session: options.SessionField = None,
 ) -> None:
     """Find the recorded sessions that went round in circles, and those that really agreed."""
+    if not (encoder or nli or nli_model):
+        # Nothing here multiplies matrices, yet NumPy's BLAS threads would spin as it loads.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from dissensus.analysis.evaluate import Consumer
     from dissensus.analysis.ideas import Ideas
     from dissensus.analysis.rows import Settings
