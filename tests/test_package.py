@@ -31,9 +31,10 @@ def test_python_examples(page, checkout):
     assert doctest.DocTestRunner().run(test).failed == 0
 
 
-def test_commands_in_the_readme(run_cli, checkout, monkeypatch):
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+def test_commands(page, run_cli, checkout, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
-    for block in blocks(PAGES[0], "console"):
+    for block in blocks(page, "console"):
         command, _, shown = block.partition("\n")
         result = run_cli(*shlex.split(command.removeprefix("$ dissensus ")))
         assert result.stdout == shown
