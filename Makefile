@@ -32,7 +32,8 @@ format: $(VENV)/.group-lint
 	find csrc -name '*.?pp' | xargs $(BIN)/clang-format -i
 
 bench: $(VENV)/.built $(VENV)/.group-test $(VENV)/.group-bench
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m pytest benchmarks $(TESTS)
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m pytest $(TESTS) \
+		benchmarks/test_kernels.py
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
