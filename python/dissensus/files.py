@@ -1,4 +1,4 @@
-"""Writing a file so that a crash leaves either the old one or the new one."""
+"""Stored files: written so that a crash leaves the old or the new, and read by version."""
 
 import os
 import secrets
@@ -32,3 +32,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_version(found: object, known: int) -> None:
+    """Refuse another version of a stored format. The caller's message names the file."""
+    if found is None:
+        raise InputError("it has no version")
+    if found != known:
+        raise InputError(f"it has version {found!r}, and this dissensus reads version {known}")

@@ -11,6 +11,7 @@ from dissensus.cli.bench import bench
 from dissensus.cli.calibrate import calibrate
 from dissensus.cli.evaluate import evaluate
 from dissensus.cli.info import info
+from dissensus.cli.simulate import simulate
 from dissensus.cli.verify import verify
 from dissensus.errors import DissensusError
 
@@ -20,6 +21,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(evaluate)
 app.command()(calibrate)
 app.command()(verify)
+app.add_typer(simulate, name="simulate")
 app.command()(bench)
 app.command()(info)
 

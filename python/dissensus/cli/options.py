@@ -1,7 +1,8 @@
-"""The arguments of every command that reads logs."""
+"""The arguments that several commands share."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from sys import stderr
 from typing import Annotated, Any
 
@@ -46,6 +47,11 @@ Nli = Annotated[
 NliModel = Annotated[
     str | None, typer.Option(metavar="NAME", help="As --nli, with this cross-encoder.")
 ]
+LedgerPath = Annotated[
+    Path,
+    typer.Option("--ledger", envvar="DISSENSUS_LEDGER", metavar="FILE", help="The ledger file."),
+]
+DEFAULT_LEDGER = Path("dissensus.db")
 
 
 @contextmanager

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from dissensus import _core
 from dissensus.errors import InputError
+from dissensus.files import check_version
 from dissensus.monitor import detector
 from dissensus.monitor.alarms import Alarm, AlarmKind, read_alarm
-from dissensus.monitor.profiles import Profile, ProfileLike, check_version, checked_profile
+from dissensus.monitor.profiles import Profile, ProfileLike, checked_profile
 from dissensus.sessions import Kind
 from dissensus.text.encoders import Encoder, encoder_name
 

@@ -7,7 +7,7 @@ from typing import Self
 import msgspec
 
 from dissensus.errors import InputError
-from dissensus.files import replacing
+from dissensus.files import check_version, replacing
 from dissensus.text.encoders import BUILT_IN, Encoder, encoder_name
 
 VERSION = 1
@@ -61,13 +61,6 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
 
 ProfileLike = Profile | str | os.PathLike[str]
-
-
-def check_version(found: object, known: int) -> None:
-    if found is None:
-        raise InputError("it has no version")
-    if found != known:
-        raise InputError(f"it has version {found!r}, and this dissensus reads version {known}")
 
 
 def checked_profile(profile: ProfileLike | None, encoder: Encoder | None) -> Profile | None:
