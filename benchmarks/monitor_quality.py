@@ -150,7 +150,7 @@ def main():
         print(f"{name:28}" + "".join(f"{count:>17}" for count in counts))
     for group in ("healthy", "looping"):
         flagged = np.array([flaggers["Monitor"](turns) for turns in groups[group]])
-        print(f"Monitor flags, of {group} runs: {thresholds.Rate.of(flagged)}")
+        print(f"Monitor flags, of {group} runs: {thresholds.rate_of(flagged)}")
 
     print(f"\n{'Held-out thresholds':28}  healthy  looping  in_loop AUROC  no_progress AUROC")
     for name, score in detectors.items():

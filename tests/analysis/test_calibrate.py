@@ -33,7 +33,7 @@ def test_new_sessions_are_flagged_no_more_often_than_asked(size, rate):
 
 
 def test_the_interval_is_wilsons():
-    rate = thresholds.Rate.of(np.arange(100) < 10)
+    rate = thresholds.rate_of(np.arange(100) < 10)
     assert (rate.low, rate.high) == pytest.approx((0.0552, 0.1744), abs=1e-4)
 
 

@@ -11,12 +11,13 @@ from dissensus import _core
 from dissensus.analysis import thresholds
 from dissensus.analysis.evaluate import batched
 from dissensus.analysis.rows import has_content
-from dissensus.analysis.thresholds import Peaks, Rate
+from dissensus.analysis.thresholds import Peaks, rate_of
 from dissensus.errors import InputError
 from dissensus.logs import Entry, Layout, read
 from dissensus.logs.streams import Progress
 from dissensus.monitor import detector
 from dissensus.monitor.profiles import SUPPLIED, UNMEASURED_SIMILARITY, Profile
+from dissensus.rates import Rate
 from dissensus.text.encoders import Encoder
 
 SIMILARITIES = (0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.99)
@@ -135,12 +136,12 @@ def calibrate(
     default, default_column = sample.default, sample.candidates.index(sample.default)
     result = Calibration(
         profile=replace(sample.candidates[column], threshold=threshold),
-        false_alarms=Rate.of(thresholds.held_out_alarms(healthy, rate)),
-        caught=Rate.of(stuck[:, column] >= threshold) if len(stuck) else None,
+        false_alarms=rate_of(thresholds.held_out_alarms(healthy, rate)),
+        caught=rate_of(stuck[:, column] >= threshold) if len(stuck) else None,
         default=default,
-        default_false_alarms=Rate.of(healthy[:, default_column] >= default.threshold),
+        default_false_alarms=rate_of(healthy[:, default_column] >= default.threshold),
         default_caught=(
-            Rate.of(stuck[:, default_column] >= default.threshold) if len(stuck) else None
+            rate_of(stuck[:, default_column] >= default.threshold) if len(stuck) else None
         ),
         errors=sample.errors,
         warnings=_left_out(sample),

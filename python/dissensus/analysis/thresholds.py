@@ -1,42 +1,24 @@
 """Choosing thresholds from sessions' highest scores, and saying how well they will hold."""
 
 import math
-from typing import Self
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
+
+from dissensus.rates import Rate
 
 # Below this, two repeated turns would raise the alarm, however quiet the sample was.
 LOWEST_THRESHOLD = 0.45
 # A looser similarity finds more rewording, and is taken if it lifts the threshold by no more.
 _AFFORDABLE_RISE = 0.02
 _FOLDS = 10
-_Z = 1.96
 
 # A row for each session, and its highest score under each similarity, from loosest to strictest.
 Peaks = NDArray[np.float32]
 
 
-class Rate(msgspec.Struct, frozen=True):
-    """`count` of `total` sessions, and the 95% Wilson interval of that share."""
-
-    count: int
-    total: int
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, flagged: NDArray[np.bool_]) -> Self:
-        count, total = int(flagged.sum()), len(flagged)
-        centre = count + _Z**2 / 2
-        spread = _Z * math.sqrt(count * (total - count) / total + _Z**2 / 4)
-        low, high = ((centre + side * spread) / (total + _Z**2) for side in (-1, 1))
-        return cls(count, total, max(low, 0.0), min(high, 1.0))
-
-    def __str__(self) -> str:
-        share = self.count / self.total
-        return f"{self.count:,} of {self.total:,}, {share:.1%} ({self.low:.1%} to {self.high:.1%})"
+def rate_of(flagged: NDArray[np.bool_]) -> Rate:
+    return Rate.of(int(flagged.sum()), len(flagged))
 
 
 def sessions_needed(rate: float) -> int:

@@ -11,16 +11,17 @@ from dissensus.cli.bench import bench
 from dissensus.cli.calibrate import calibrate
 from dissensus.cli.evaluate import evaluate
 from dissensus.cli.info import info
+from dissensus.cli.ledger import ledger
 from dissensus.cli.simulate import simulate
+from dissensus.cli.terminal import USAGE_ERROR
 from dissensus.cli.verify import verify
 from dissensus.errors import DissensusError
-
-USAGE_ERROR = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(evaluate)
 app.command()(calibrate)
 app.command()(verify)
+app.add_typer(ledger, name="ledger")
 app.add_typer(simulate, name="simulate")
 app.command()(bench)
 app.command()(info)

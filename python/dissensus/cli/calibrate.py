@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dissensus.cli import options
-from dissensus.cli.evaluate import UNREADABLE_INPUT
+from dissensus.cli.terminal import UNREADABLE_INPUT, say
 
 if TYPE_CHECKING:
     from dissensus.analysis.calibrate import Calibration
@@ -68,8 +68,6 @@ def calibrate(
 
 
 def _show(result: "Calibration", out: str | None) -> None:
-    from dissensus.cli.summary import say
-
     say(f"Encoder: {result.profile.encoder}. Rates have 95% intervals, and are cross-validated.")
     for name, profile, false_alarms, caught in [
         ("Fitted", result.profile, result.false_alarms, result.caught),

@@ -10,9 +10,7 @@ from typing import Annotated
 import typer
 
 from dissensus.cli import options
-
-UNREADABLE_INPUT = 1
-FAIL_ON_MATCHED = 3
+from dissensus.cli.terminal import FAIL_ON_MATCHED, UNREADABLE_INPUT
 
 
 class Finding(StrEnum):

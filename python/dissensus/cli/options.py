@@ -47,6 +47,7 @@ Nli = Annotated[
 NliModel = Annotated[
     str | None, typer.Option(metavar="NAME", help="As --nli, with this cross-encoder.")
 ]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, an object a line.")]
 LedgerPath = Annotated[
     Path,
     typer.Option("--ledger", envvar="DISSENSUS_LEDGER", metavar="FILE", help="The ledger file."),

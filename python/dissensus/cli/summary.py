@@ -2,7 +2,6 @@
 
 import heapq
 import shutil
-import sys
 import textwrap
 from collections import Counter
 from typing import Any
@@ -11,6 +10,7 @@ import typer
 
 from dissensus.analysis.evaluate import Batch
 from dissensus.analysis.ideas import Ideas
+from dissensus.cli.terminal import counted, heading, say
 from dissensus.sessions import Session
 
 MOST_STUCK = 5
@@ -65,23 +65,23 @@ class Summary:
 
     def show(self, *outputs: str | None) -> None:
         counts = self.counts
-        _heading(f"{_count(counts['sessions'], 'session')}, {_count(counts['turns'], 'turn')}")
+        heading(f"{counted(counts['sessions'], 'session')}, {counted(counts['turns'], 'turn')}")
         digits = len(f"{counts['sessions']:,}")
         for name, words in _LINES.items():
             if counts[name] or (name == "stuck" and counts["ok"]):
                 say(f"  {counts[name]:{digits},} {words}")
         if self._most_stuck:
-            _heading("\nMost stuck")
+            heading("\nMost stuck")
         for _, _, batch, index in self._most_stuck:
             _show_stuck(batch.rows.slice(index, 1).to_pylist()[0], batch.sessions[index])
         if self._ideas is not None:
             _show_ideas(self._ideas)
         if self._notes["no_content"]:
-            _heading("\nNo content")
+            heading("\nNo content")
         for note in self._notes["no_content"].values():
             say(f"  {note}")
         if counts["error"]:
-            _heading("\nCould not be read", err=True)
+            heading("\nCould not be read", err=True)
         for note in self._notes["error"].values():
             say(f"  {note}", err=True)
         if (more := counts["error"] - len(self._notes["error"])) > 0:
@@ -108,9 +108,9 @@ def _show_stuck(row: dict[str, Any], session: Session) -> None:
 
 def _show_ideas(ideas: Ideas) -> None:
     shared, widest = ideas.recurring(MOST_IDEAS)
-    _heading("\nIdeas that recur across sessions")
+    heading("\nIdeas that recur across sessions")
     new = len(ideas) - ideas.known_before
-    say(f"  {shared:,} of the codebook's {_count(len(ideas), 'idea')}; {new:,} added by this run")
+    say(f"  {shared:,} of the codebook's {counted(len(ideas), 'idea')}; {new:,} added by this run")
     for idea in widest:
         head = f"  {idea.sessions:,} sessions, symbol {idea.symbol}: "
         say(head + textwrap.shorten(idea.example, 100 - len(head), placeholder="..."))
@@ -125,18 +125,3 @@ def _telling_turns(repeats: list[int | None], alarm: int) -> list[int]:
         if len(shown) >= TURNS_SHOWN:
             break
     return sorted(shown if len(shown) > 1 else range(max(0, alarm + 1 - TURNS_SHOWN), alarm + 1))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _heading(text: str, *, err: bool = False) -> None:
-    typer.secho(text, bold=True, err=err)
-
-
-def say(text: str, *, err: bool = False) -> None:
-    """Print users' text as text: no escape code or direction mark reaches the terminal."""
-    shown = "".join(c if c.isprintable() else "?" for c in text)
-    encoding = (sys.stderr if err else sys.stdout).encoding
-    typer.echo(shown.encode(encoding, "replace").decode(encoding), err=err)

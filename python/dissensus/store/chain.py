@@ -70,6 +70,10 @@ class Row(NamedTuple):
     def is_intact(self) -> bool:
         return link_hash(self.prev_sig, self.canonical()) == self.sig
 
+    def exported(self) -> bytes:
+        link = {"entry": msgspec.Raw(self.canonical()), "prev_sig": self.prev_sig, "sig": self.sig}
+        return msgspec.json.encode(link) + b"\n"
+
     def entry(self) -> Entry:
         seq, time, event, subject, key, data, prev_sig, sig = self
         moment, decoded = datetime.fromisoformat(time), msgspec.json.decode(data)

@@ -120,6 +120,7 @@ class Ledger:
             raise InputError(f"an event is named like 'protocol.what_happened', not {event!r}")
         if not isinstance(subject, str) or not isinstance(key, str | None):
             raise InputError(f"subject and key must be text, not {subject!r} and {key!r}")
+        canonical_json(subject)  # Refuses a lone surrogate.
         body = canonical_json(data)
         if len(body) > MAX_ENTRY_BYTES:
             raise InputError(f"{event} takes {len(body):,} bytes; the limit is {MAX_ENTRY_BYTES:,}")
@@ -128,11 +129,7 @@ class Ledger:
                 return earlier
             head = self.head()
             time = self.clock().astimezone(UTC).isoformat(timespec="microseconds")
-            try:
-                row = Row(head.seq + 1, time, event, subject, key, body.decode(), head.sig, "")
-                row = row.signed()
-            except UnicodeEncodeError as error:
-                raise InputError(f"the subject {subject!r} is not valid Unicode: {error}") from None
+            row = Row(head.seq + 1, time, event, subject, key, body.decode(), head.sig, "").signed()
             self._run("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         return row.entry()
 
@@ -140,20 +137,16 @@ class Ledger:
         self, subject: str | None = None, event: str | None = None, after: int = 0
     ) -> Iterator[Entry]:
         """Entries in order. An `event` without a dot stands for all events of that protocol."""
-        return map(Row.entry, self.rows(subject, event, after))
+        return map(Row.entry, self._rows(subject, event, after))
 
-    def rows(
-        self, subject: str | None = None, event: str | None = None, after: int = 0
-    ) -> Iterator[Row]:
-        """As `entries`, in the form that was hashed."""
-        where, values = _matching(subject, event)
-        query = f"{where} AND seq > ? ORDER BY seq LIMIT {_PAGE}"
-        while True:
-            page = self._select(query, (*values, after))
-            yield from page
-            if len(page) < _PAGE:
-                return
-            after = page[-1].seq
+    def chain(self) -> Iterator[Row]:
+        """Every entry in the form that was hashed, each checked against the one before it."""
+        seq, sig = 0, ""
+        for row in self._rows(None, None, after=-(2**63)):
+            if (row.seq, row.prev_sig) != (seq + 1, sig):
+                raise self._broken(f"entry {row.seq} does not follow entry {seq}")
+            seq, sig = row.seq, row.sig
+            yield row
 
     def last(self, subject: str | None = None, event: str | None = None) -> Entry | None:
         where, values = _matching(subject, event)
@@ -185,9 +178,7 @@ class Ledger:
         if expected is not None and not re.fullmatch("[0-9a-f]{64}", expected.lower()):
             raise InputError(f"the expected head must be 64 hex digits, not {expected!r}")
         head, unseen = Head(0, ""), expected and expected.lower()
-        for row in self.rows(after=-(2**63)):
-            if (row.seq, row.prev_sig) != (head.seq + 1, head.sig):
-                raise self._broken(f"entry {row.seq} does not follow entry {head.seq}")
+        for row in self.chain():
             head = Head(row.seq, row.sig)
             if row.sig == unseen:
                 unseen = None
@@ -217,6 +208,16 @@ class Ledger:
 
     def _is_blank(self) -> bool:
         return not self._run("SELECT 1 FROM sqlite_master LIMIT 1")
+
+    def _rows(self, subject: str | None, event: str | None, after: int) -> Iterator[Row]:
+        where, values = _matching(subject, event)
+        query = f"{where} AND seq > ? ORDER BY seq LIMIT {_PAGE}"
+        while True:
+            page = self._select(query, (*values, after))
+            yield from page
+            if len(page) < _PAGE:
+                return
+            after = page[-1].seq
 
     def _select(self, where: str, values: Sequence[object]) -> list[Row]:
         """Rows are checked whenever they are read, so an edited one never counts."""
