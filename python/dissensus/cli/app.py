@@ -12,6 +12,7 @@ from dissensus.cli.calibrate import calibrate
 from dissensus.cli.evaluate import evaluate
 from dissensus.cli.info import info
 from dissensus.cli.ledger import ledger
+from dissensus.cli.run import run
 from dissensus.cli.simulate import simulate
 from dissensus.cli.terminal import USAGE_ERROR
 from dissensus.cli.verify import verify
@@ -21,6 +22,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(evaluate)
 app.command()(calibrate)
 app.command()(verify)
+app.add_typer(run, name="run")
 app.add_typer(ledger, name="ledger")
 app.add_typer(simulate, name="simulate")
 app.command()(bench)

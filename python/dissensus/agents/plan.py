@@ -1,0 +1,49 @@
+"""What is common to the four protocols' settings and results."""
+
+from collections.abc import Mapping
+from typing import ClassVar, Protocol
+
+import msgspec
+
+from dissensus.agents.driver import Driver
+from dissensus.errors import InputError
+from dissensus.store.ledger import Ledger
+
+MOST_CHARACTERS = 200_000  # Of a problem, which goes into every call.
+
+
+class Result(Protocol):
+    @property
+    def status(self) -> str: ...
+
+    def explain(self) -> str: ...
+
+
+class Plan(msgspec.Struct, frozen=True, tag_field="protocol", tag=str.lower):
+    """A problem and a protocol's settings. `models` gives some roles another model than `model`."""
+
+    STATUSES: ClassVar[tuple[str, ...]]
+
+    problem: str
+    model: str
+    models: Mapping[str, str] = {}
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.problem, str) or not self.problem.strip():
+            raise InputError("the problem must be text, and not blank")
+        if len(self.problem) > MOST_CHARACTERS:
+            raise InputError(f"the problem may have at most {MOST_CHARACTERS:,} characters")
+        if not all(isinstance(m, str) and m.strip() for m in (self.model, *self.models.values())):
+            raise InputError("a model's name must be text, and not blank")
+        if strangers := [role for role in self.models if role not in self.roles()]:
+            raise InputError(f"{strangers[0]!r} is not a role; they are {', '.join(self.roles())}")
+
+    def model_of(self, role: str) -> str:
+        return self.models.get(role, self.model)
+
+    def roles(self) -> tuple[str, ...]:
+        raise NotImplementedError
+
+    def play(self, driver: Driver, ledger: Ledger) -> Result:
+        """Take the protocol to its end. All that could differ next time goes through `driver`."""
+        raise NotImplementedError

@@ -1,0 +1,112 @@
+"""Starting, resuming and replaying a run."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from dissensus.agents.agon import Verify
+from dissensus.agents.client import Client
+from dissensus.agents.driver import Driver, Progress
+from dissensus.agents.plan import Plan
+from dissensus.agents.recording import FilePath, Recording, Tape, exclusively
+from dissensus.agents.usage import Budget, Usage
+from dissensus.errors import InputError
+from dissensus.sessions import Session
+from dissensus.store.ledger import IN_MEMORY, Ledger
+
+_Plans: Any = Verify
+
+
+class Run(NamedTuple):
+    """`result` is the protocol's own. Each kind has a `status`, and can `explain()` itself."""
+
+    result: Any
+    session: Session
+    usage: Usage
+
+
+def run(
+    plan: Plan,
+    client: Client,
+    *,
+    record: FilePath | None = None,
+    ledger: Ledger | None = None,
+    budget: Budget | None = None,
+    progress: Callable[[Progress], object] | None = None,
+) -> Run:
+    """Run a protocol, writing each call to the file `record` as it finishes.
+
+    If that file holds a run of this plan, the run goes on from where it stopped.
+    """
+    settings = _as_json(plan)
+    with ExitStack() as stack:
+        if record is not None:
+            stack.enter_context(exclusively(record))
+        if record is not None and Path(record).exists() and Path(record).stat().st_size:
+            recording = Recording.load(record)
+            earlier = _as_json(_plan_of(recording, record))
+            if changed := [name for name in settings if settings[name] != earlier.get(name)]:
+                raise InputError(f"{record} holds a run with another {changed[0]}")
+        else:
+            recording = Recording(id=new_id(plan), task=plan.problem, run=Tape(plan=settings))
+        driver = Driver(recording, record, client, plan.model_of, budget or Budget(), progress)
+        driver.save()  # A file that cannot be written should be found out before anything is paid.
+        ended = _play(plan, driver, ledger or stack.enter_context(Ledger(IN_MEMORY)))
+        recording.run.result = _as_json(ended.result)
+        driver.save()
+        return ended
+
+
+def recorded_plan(record: FilePath) -> Plan:
+    """The plan to pass to `run`, to resume the run in this file."""
+    return _plan_of(Recording.load(record), record)
+
+
+def replay(record: FilePath) -> Run:
+    """Put the recorded replies through the protocol again, with no model and no ledger.
+
+    It is an error if that does not give the recorded result.
+    """
+    recording = Recording.load(record)
+    plan = _plan_of(recording, record)
+    if recording.run.result is None:
+        raise InputError(f"the run in {record} did not finish: resume it first")
+    with Ledger(IN_MEMORY) as ledger:
+        ended = _play(plan, Driver(recording, None, None, plan.model_of, Budget()), ledger)
+    if (_as_json(ended.result), ended.session.turns) != (recording.run.result, recording.turns):
+        raise InputError(f"the replies in {record} do not lead to the result that it records")
+    return ended
+
+
+def new_id(plan: Plan) -> str:
+    protocol = type(plan).__struct_config__.tag
+    return f"{protocol}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
+def _play(plan: Plan, driver: Driver, ledger: Ledger) -> Run:
+    result = plan.play(driver, ledger)
+    return Run(result, Session(id=driver.id, task=plan.problem, turns=driver.turns), driver.usage)
+
+
+def _plan_of(recording: Recording, record: FilePath) -> Plan:
+    try:
+        plan: Plan = msgspec.convert(recording.run.plan, _Plans)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{record} does not hold a usable plan: {error}") from None
+    return plan
+
+
+def _as_json(value: object) -> Any:
+    """The value as it will be read back. A caller's function is written as its name."""
+    try:
+        text = msgspec.json.encode(
+            value, enc_hook=lambda f: getattr(f, "__name__", type(f).__name__)
+        )
+    except UnicodeEncodeError as error:
+        raise InputError(f"some text is not valid Unicode: {error}") from None
+    return msgspec.json.decode(text)
