@@ -68,7 +68,9 @@ class Row(NamedTuple):
         return self._replace(sig=link_hash(self.prev_sig, self.canonical()))
 
     def is_intact(self) -> bool:
-        return link_hash(self.prev_sig, self.canonical()) == self.sig
+        # SQLite lets a damaged column hold a value of any type.
+        typed = isinstance(self.data, str)
+        return typed and link_hash(self.prev_sig, self.canonical()) == self.sig
 
     def exported(self) -> bytes:
         link = {"entry": msgspec.Raw(self.canonical()), "prev_sig": self.prev_sig, "sig": self.sig}

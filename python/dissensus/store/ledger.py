@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -80,6 +81,8 @@ class Ledger:
             )
         except sqlite3.Error as error:
             raise LedgerError(f"cannot open the ledger {self.path}: {error}") from None
+        # Damaged text then fails its hash, and the error can name the entry.
+        self._db.text_factory = partial(str, encoding="utf-8", errors="replace")
         try:
             self._prepare(create)
         except BaseException:
@@ -235,6 +238,8 @@ class Ledger:
                 return self._db.execute(statement, values).fetchall()
             except UnicodeEncodeError as error:
                 raise InputError(f"{error.object!r} is not valid Unicode") from None
+            except UnicodeDecodeError:  # SQLite's own message quotes the damage.
+                raise self._broken("its schema cannot be read") from None
             except sqlite3.Error as error:
                 if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_CORRUPT:
                     raise self._broken(str(error)) from None
