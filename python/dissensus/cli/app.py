@@ -12,6 +12,7 @@ from dissensus.cli.calibrate import calibrate
 from dissensus.cli.evaluate import evaluate
 from dissensus.cli.info import info
 from dissensus.cli.ledger import ledger
+from dissensus.cli.mcp import mcp
 from dissensus.cli.run import run
 from dissensus.cli.simulate import simulate
 from dissensus.cli.terminal import USAGE_ERROR
@@ -25,6 +26,7 @@ app.command()(verify)
 app.add_typer(run, name="run")
 app.add_typer(ledger, name="ledger")
 app.add_typer(simulate, name="simulate")
+app.command()(mcp)
 app.command()(bench)
 app.command()(info)
 

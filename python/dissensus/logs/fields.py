@@ -16,8 +16,8 @@ SYNONYMS = {
         "dialogue_id dialog_id dialogue debate_id meeting_id episode_id episode run_id run trace_id"
     ),
     "speaker": (
-        "speaker speaker_name speaker_id agent agent_name agent_id author sender participant "
-        "from name role source actor user"
+        "speaker speaker_name speaker_id agent agent_name agent_id author author_name sender "
+        "participant from name role source actor user"
     ),
     "text": "text content message utterance message_text body msg response output value",
     "role": "role",

@@ -19,8 +19,8 @@ ROLE_KINDS: dict[str, Kind] = {
 }
 _BODY = frozenset({"content", "parts", "contents", "tool_calls", "function_call", "refusal"})
 _CALLS = frozenset({"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "function_call"})
-_RESULTS = ("tool_result", "tool_call_response", "_output")
-_THOUGHTS = frozenset({"thinking", "redacted_thinking", "reasoning"})
+_RESULTS = ("tool_result", "tool_call_response", "function_result", "_output")
+_THOUGHTS = frozenset({"thinking", "redacted_thinking", "reasoning", "text_reasoning"})
 
 
 def translate(message: Record) -> Record | None:
