@@ -1,0 +1,1 @@
+"""The Consensus Hardening Protocol: no decision locks on agreement alone."""

@@ -1,0 +1,197 @@
+"""The entries as columns, so that one pass of a kernel scores them all."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus.kernels import cosine_matrix
+from dissensus.protocols.hardening.context.entries import KINDS, Change, ContextEntry, Hit, Kind
+from dissensus.protocols.hardening.wording import RepeatFinder, embed
+from dissensus.text.encoders import Encoder
+
+RELEVANCE, RECENCY, FREQUENCY, IMPORTANCE = 0.5, 0.2, 0.1, 0.2
+HALF_LIFE = 7 * 24 * 3600.0
+READS_FOR_FULL_FREQUENCY = 10
+PROMOTING_IMPORTANCE = 0.6
+PROMOTING_READS = 3
+LASTING: tuple[Kind, ...] = ("evidence", "decision")  # Others cite these, so they never expire.
+
+_ENCODED_AT_ONCE = 4096
+_COLUMNS = {
+    "written": np.float64,
+    "expires": np.float64,  # Infinite in long-term memory.
+    "importance": np.float64,
+    "reads": np.int32,
+    "kind": np.int8,
+    "decision": np.int32,  # 0 for none.
+}
+
+Rows = NDArray[np.intp]
+
+
+class Memory:
+    """Applies changes and answers questions. `Context` decides what the changes are."""
+
+    def __init__(self, encoder: Encoder | None) -> None:
+        self.time = -math.inf  # Of the latest change.
+        self.entries: list[ContextEntry] = []
+        self._encoder = encoder
+        self._columns = {name: np.empty(0, dtype) for name, dtype in _COLUMNS.items()}
+        # A scan is bound by memory, so half the bytes take half the time.
+        self._vectors: NDArray[np.float16] = np.empty((0, 0), np.float16)
+        self._encoded = 0
+        self._decisions = {"": 0}
+        self._reset_indexes()
+
+    def apply(self, change: Change) -> None:
+        self.time = max(self.time, change.time)
+        for name in change.replaced:
+            self._columns["expires"][self._rows[name]] = -math.inf
+        if change.added:
+            self._append(change)
+        written, expires, importance, reads = (
+            self._columns[name] for name in ("written", "expires", "importance", "reads")
+        )
+        for name in change.read:
+            row = self._rows[name]
+            reads[row] += 1
+            if reads[row] >= PROMOTING_READS:
+                expires[row] = math.inf
+        for entry in change.repeated:
+            row = self._rows[entry.id]
+            written[row] = change.time
+            importance[row] = max(importance[row], entry.importance)
+            expires[row] = max(expires[row], _expiry(entry, change))
+
+    def row(self, name: str, now: float) -> int | None:
+        row = self._rows.get(name)
+        return row if row is not None and self._columns["expires"][row] > now else None
+
+    def live(
+        self, now: float, kind: Kind | None = None, decision: str | None = None
+    ) -> NDArray[np.bool_]:
+        """A mask. With `decision`, only its own entries and those of no decision."""
+        mask: NDArray[np.bool_] = self._column("expires") > now
+        if kind is not None:
+            mask &= self._column("kind") == KINDS.index(kind)
+        if decision is not None:
+            mask &= (self._column("decision") == 0) | self.of_decision(decision)
+        return mask
+
+    def of_decision(self, decision: str) -> NDArray[np.bool_]:
+        return np.equal(self._column("decision"), self._decisions.get(decision, -1))
+
+    def of_topic(self, topic: str, decision: str, now: float) -> list[int]:
+        rows = self._topics.get((topic, decision), ())
+        return [row for row in rows if self._columns["expires"][row] > now]
+
+    def is_long_term(self, row: int) -> bool:
+        return bool(self._columns["expires"][row] == math.inf)
+
+    def finder(self, scope: Hashable) -> RepeatFinder:
+        """Built on demand: most processes add to few scopes, whatever they have loaded."""
+        finder = self._finders[scope]
+        for entry in self._unfiled.pop(scope, ()):
+            if entry.id not in finder.names:
+                finder.add(entry.id, entry.text)
+        return finder
+
+    def encode(self) -> None:
+        """Give a vector to each entry that has none yet."""
+        while batch := self.entries[self._encoded : self._encoded + _ENCODED_AT_ONCE]:
+            vectors = embed([entry.text for entry in batch], self._encoder)
+            if len(self._vectors) < len(self.entries):
+                room = np.empty((len(self._columns["kind"]), vectors.shape[1]), np.float16)
+                if self._encoded:
+                    room[: self._encoded] = self._vectors[: self._encoded]
+                self._vectors = room
+            self._vectors[self._encoded :][: len(batch)] = vectors
+            self._encoded += len(batch)
+
+    def relevance(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
+        self.encode()
+        if not self.entries:
+            return np.empty(0, np.float32)
+        cosines = cosine_matrix(query.astype(np.float16), self._vectors[: self._encoded])
+        return np.asarray(cosines[0], np.float32)
+
+    def best(self, rows: Rows, relevance: NDArray[np.float32], now: float, k: int) -> list[Hit]:
+        """The `k` highest scores among `rows`. Of equals, the later entry comes first."""
+        age = (now - self._column("written")[rows]).astype(np.float32)
+        parts = (
+            np.maximum(relevance[rows], 0),
+            np.exp(age * np.float32(-math.log(2) / HALF_LIFE)),
+            np.minimum(self._column("reads")[rows] / READS_FOR_FULL_FREQUENCY, 1),
+            self._column("importance")[rows],
+        )
+        scores = RELEVANCE * parts[0] + RECENCY * parts[1] + FREQUENCY * parts[2]
+        scores += IMPORTANCE * parts[3]
+        top = np.arange(len(rows))
+        if len(rows) > k:
+            bar = np.partition(scores, -k)[-k]
+            top = np.append(np.flatnonzero(scores == bar), np.flatnonzero(scores > bar))[-k:]
+        return [
+            Hit(self.entries[rows[at]], float(scores[at]), *(float(part[at]) for part in parts))
+            for at in top[np.lexsort((rows[top], scores[top]))[::-1]]
+        ]
+
+    def _column(self, name: str) -> NDArray[np.float64]:
+        return self._columns[name][: len(self.entries)]
+
+    def _append(self, change: Change) -> None:
+        added = change.added
+        if len(self.entries) + len(added) > len(self._columns["kind"]):
+            self._make_room(len(added))
+        start, codes = len(self.entries), self._decisions
+        values = {
+            "written": change.time,
+            "expires": [_expiry(entry, change) for entry in added],
+            "importance": [entry.importance for entry in added],
+            "reads": 0,
+            "kind": [KINDS.index(entry.kind) for entry in added],
+            "decision": [codes.setdefault(entry.decision, len(codes)) for entry in added],
+        }
+        for name, column in self._columns.items():
+            column[start : start + len(added)] = values[name]
+        self._index(added)
+
+    def _make_room(self, needed: int) -> None:
+        """Forget the expired if they are the greater part, and leave as much room as is in use."""
+        kept = np.flatnonzero(self.live(self.time))
+        if 2 * len(kept) < len(self.entries):
+            self._columns = {name: column[kept] for name, column in self._columns.items()}
+            self._vectors = self._vectors[kept[kept < self._encoded]]
+            self._encoded = len(self._vectors)
+            entries, self.entries = [self.entries[row] for row in kept], []
+            self._reset_indexes()
+            self._index(entries)
+        size = 2 * len(self.entries) + needed
+        self._columns = {name: np.resize(column, size) for name, column in self._columns.items()}
+
+    def _reset_indexes(self) -> None:
+        self._rows: dict[str, int] = {}
+        self._topics: dict[tuple[str, str], list[int]] = defaultdict(list)
+        self._finders: dict[Hashable, RepeatFinder] = defaultdict(RepeatFinder)
+        self._unfiled: dict[Hashable, list[ContextEntry]] = defaultdict(list)
+
+    def _index(self, entries: Iterable[ContextEntry]) -> None:
+        for row, entry in enumerate(entries, len(self.entries)):
+            self.entries.append(entry)
+            self._rows[entry.id] = row
+            self._unfiled[scope(entry)].append(entry)
+            if entry.topic:
+                self._topics[entry.topic, entry.decision].append(row)
+
+
+def scope(entry: ContextEntry) -> Hashable:
+    """What near duplicates must share. The source counts where readers rely on who said it."""
+    source = entry.source if entry.topic or entry.kind == "evidence" else ""
+    return entry.kind, entry.topic, entry.decision, source, entry.figures
+
+
+def _expiry(entry: ContextEntry, change: Change) -> float:
+    lasts = entry.kind in LASTING or entry.importance >= PROMOTING_IMPORTANCE
+    return math.inf if lasts else change.expires

@@ -1,0 +1,70 @@
+"""The part of the R0 gate that tries a proposal's code before anyone debates it."""
+
+from typing import Protocol
+
+import msgspec
+
+from dissensus.protocols.hardening.snippets import Snippet, find_code
+
+__all__ = ["Finding", "Runner", "Screening", "Snippet", "find_code", "screen"]
+
+MAX_CHARACTERS = 2_000_000
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """What came of one snippet. `notes` are remarks that did not decide it."""
+
+    passed: bool
+    reason: str
+    output: str = ""
+    notes: tuple[str, ...] = ()
+
+
+class Runner(Protocol):
+    """Tries code where it can do no harm: `dissensus.sandbox.Sandbox`, or a microVM of yours."""
+
+    def run(self, snippet: Snippet, /) -> Finding: ...
+
+
+class Screening(msgspec.Struct, frozen=True):
+    passed: bool
+    reason: str
+    findings: tuple[Finding, ...] = ()
+
+
+def screen(text: str, runner: Runner | None) -> Screening:
+    """Passes if `text` holds no code, or if `runner` passes all of it. In any doubt it fails."""
+    if len(text) > MAX_CHARACTERS:
+        return Screening(False, f"the proposal is longer than {MAX_CHARACTERS:,} characters")
+    snippets = find_code(text)
+    if not snippets:
+        return Screening(True, "the proposal holds no code")
+    for snippet in snippets:
+        if not snippet.language:
+            line = snippet.code.strip().partition("\n")[0]
+            return Screening(
+                False,
+                f"line {snippet.line} looks like code ({line[:60]!r}): put it in a fenced block "
+                "that names its language, or `text` if it is not code",
+            )
+    if runner is None:
+        return Screening(False, "the proposal holds code, and there is no sandbox to try it in")
+    findings: list[Finding] = []
+    for snippet in snippets:
+        findings.append(finding := _tried(snippet, runner))
+        if not finding.passed:
+            reason = (
+                f"the {snippet.language} code from line {snippet.line} failed: {finding.reason}"
+            )
+            return Screening(False, reason, tuple(findings))
+    return Screening(True, "the proposal's code passed in the sandbox", tuple(findings))
+
+
+def _tried(snippet: Snippet, runner: Runner) -> Finding:
+    try:
+        finding = runner.run(snippet)
+    except Exception as error:
+        return Finding(False, f"the sandbox does not work: {type(error).__name__}: {error}")
+    if not isinstance(finding, Finding) or not isinstance(finding.passed, bool):
+        return Finding(False, f"the sandbox does not work: it returned {finding!r:.80}")
+    return finding
