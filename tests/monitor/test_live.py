@@ -3,6 +3,7 @@ import copy
 import json
 import pickle
 import random
+import sys
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -82,6 +83,19 @@ def test_threads_that_deliver_the_same_turns_count_them_once():
     with ThreadPoolExecutor(4) as pool:
         seen = list(pool.map(lambda i: monitor.observe("a", f"step {i}", id=i // 4), range(800)))
     assert max(s.turn for s in seen) == 199
+
+
+def test_eight_threads_on_separate_monitors_give_the_results_of_one():
+    sessions = [spliced(seed) for seed in range(32)]
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)  # Or each session would be over before the next began.
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            together = list(pool.map(watch, sessions))
+    finally:
+        sys.setswitchinterval(interval)
+    assert together == [watch(turns) for turns in sessions]
+    assert any(seen.stuck for session in together for seen in session)
 
 
 @pytest.mark.parametrize(
