@@ -14,6 +14,7 @@ from dissensus.cli.info import info
 from dissensus.cli.ledger import ledger
 from dissensus.cli.mcp import mcp
 from dissensus.cli.run import run
+from dissensus.cli.serve import serve
 from dissensus.cli.simulate import simulate
 from dissensus.cli.terminal import USAGE_ERROR
 from dissensus.cli.verify import verify
@@ -26,6 +27,7 @@ app.command()(verify)
 app.add_typer(run, name="run")
 app.add_typer(ledger, name="ledger")
 app.add_typer(simulate, name="simulate")
+app.command()(serve)
 app.command()(mcp)
 app.command()(bench)
 app.command()(info)

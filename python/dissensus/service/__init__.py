@@ -1,0 +1,1 @@
+"""The HTTP service, which `dissensus serve` runs. It needs the service extra."""

@@ -1,0 +1,151 @@
+"""FastAPI with msgspec in place of Pydantic.
+
+The library's own structs then validate requests, make responses and give the OpenAPI schemas.
+"""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Callable, Coroutine
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.routing import APIRoute
+
+from dissensus.service import limits
+from dissensus.service.bodies import decode
+
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+_NAME = "^[A-Za-z0-9_][A-Za-z0-9_.:@-]{0,199}$"
+_is_name = re.compile(_NAME).fullmatch
+_REFUSALS = 400, 401, 404, 408, 409, 413, 422, 429, 503
+
+
+class Problem(msgspec.Struct):
+    """Why a request was refused."""
+
+    detail: str
+
+
+class _DirectRoute(APIRoute):
+    """Handlers take the bare request, so there are no dependencies to solve."""
+
+    def get_route_handler(self) -> Handler:
+        return self.endpoint
+
+
+class Api(FastAPI):
+    def __init__(self, body_bytes: int, **options: Any) -> None:
+        # The pages that browse a schema load their scripts from other hosts.
+        super().__init__(docs_url=None, redoc_url=None, redirect_slashes=False, **options)
+        self.body_bytes = body_bytes
+        self._contents: list[tuple[dict[str, Any], Any]] = []  # Each awaits its type's schema.
+
+    def operation(
+        self,
+        request_line: str,
+        takes: Any = None,
+        gives: Any = None,
+        *,
+        statuses: tuple[int, ...] = (200,),
+        optional: bool = False,
+    ) -> Callable[[Handler], Handler]:
+        """Add a handler, and describe it: it `takes` and `gives` these types as JSON."""
+        method, path = request_line.split()
+        responses: dict[int | str, dict[str, Any]] = {
+            str(status): {"description": HTTPStatus(status).phrase}
+            | self._content(Problem if status >= 400 else gives)
+            for status in (*statuses, *_REFUSALS)
+        }
+        extra: dict[str, Any] = {"responses": responses}
+        if takes is not None:
+            extra["requestBody"] = {"required": not optional} | self._content(takes)
+        if "{name}" in path:
+            name = {"type": "string", "pattern": _NAME}
+            extra["parameters"] = [{"name": "name", "in": "path", "required": True, "schema": name}]
+
+        def add(handler: Handler) -> Handler:
+            self.router.add_api_route(
+                path,
+                handler,
+                methods=[method],
+                status_code=statuses[0],
+                operation_id=handler.__name__,
+                response_class=Response,
+                route_class_override=_DirectRoute,
+                openapi_extra=extra,
+            )
+            return handler
+
+        return add
+
+    def openapi(self) -> dict[str, Any]:
+        if self.openapi_schema is None:
+            holders, types = zip(*self._contents, strict=True)
+            template = "#/components/schemas/{name}"
+            schemas, components = msgspec.json.schema_components(types, ref_template=template)
+            for holder, schema in zip(holders, schemas, strict=True):
+                holder["schema"] = schema
+            document = super().openapi()
+            bearer = {"token": {"type": "http", "scheme": "bearer"}}
+            document["components"] = {"schemas": components, "securitySchemes": bearer}
+            document["security"] = [{"token": []}]
+        return super().openapi()
+
+    async def read(self, request: Request, kind: Any) -> Any:
+        """A small body, decoded here."""
+        body = Body(request, min(self.body_bytes, limits.STEP_BYTES))
+        return decode(await body.whole() or b"{}", kind)
+
+    def _content(self, kind: Any) -> dict[str, Any]:
+        if kind is None:
+            return {}
+        holder: dict[str, Any] = {}
+        self._contents.append((holder, kind))
+        return {"content": {"application/json": holder}}
+
+
+class Body:
+    """A request's bytes, which are refused as soon as they are known to pass the limit."""
+
+    def __init__(self, request: Request, limit: int) -> None:
+        self._chunks: AsyncIterator[bytes] = request.stream()
+        self._limit = limit
+        self._data = bytearray()
+        self._check(int(request.headers.get("content-length", 0)))
+
+    async def fits(self, size: int) -> bool:
+        """Whether the body ends within `size` bytes. No more is read than it takes to tell."""
+        try:
+            async with asyncio.timeout(limits.UPLOAD_SECONDS):
+                async for chunk in self._chunks:
+                    self._data += chunk
+                    self._check(len(self._data))
+                    if len(self._data) > size:
+                        return False
+        except TimeoutError:
+            raise HTTPException(408, f"the body took over {limits.UPLOAD_SECONDS} s") from None
+        return True
+
+    async def whole(self) -> bytearray:
+        await self.fits(self._limit)
+        return self._data
+
+    def _check(self, size: int) -> None:
+        if size > self._limit:
+            raise HTTPException(413, f"the body may have at most {self._limit:,} bytes")
+
+
+def name_in(request: Request) -> str:
+    name: str = request.path_params["name"]
+    if not _is_name(name):
+        raise HTTPException(
+            422, "a name is up to 200 letters, digits and _.:@-, and starts with none of .:@-"
+        )
+    return name
+
+
+def respond(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type="application/json")

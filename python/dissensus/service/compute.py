@@ -1,0 +1,49 @@
+"""The routes that keep no state. Large requests go to other processes, clear of this one's GIL."""
+
+import asyncio
+
+import anyio
+from anyio import to_process
+from fastapi import Request, Response
+
+from dissensus.errors import DissensusError
+from dissensus.service import calls, limits
+from dissensus.service.api import Api, Body, Handler
+from dissensus.service.bodies import TooLargeError
+
+# Below both, a request holds the GIL for a millisecond or two at most.
+_SMALL_BYTES, _SMALL_NUMBERS = 64 << 10, 16 << 10
+_WORKERS = 2  # Each spreads over the cores by itself.
+
+
+def add_routes(api: Api) -> None:
+    workers = asyncio.Semaphore(_WORKERS)
+
+    async def answer(name: str, body: Body) -> bytes:
+        if await body.fits(_SMALL_BYTES):
+            call = calls.parse(name, await body.whole())
+            if call.cost() <= _SMALL_NUMBERS:
+                return await anyio.to_thread.run_sync(calls.answer, call)
+        async with workers:  # The rest of the body waits in the client until it can be used.
+            return await _in_worker(name, await body.whole())
+
+    def handler(name: str) -> Handler:
+        async def handle(request: Request) -> Response:
+            result = await answer(name, Body(request, api.body_bytes))
+            return Response(result, media_type="application/json")
+
+        handle.__name__, handle.__doc__ = name, calls.CALLS[name].__doc__
+        return handle
+
+    for name, call in calls.CALLS.items():
+        api.operation(f"POST /v1/{name}", call, call.gives)(handler(name))
+
+
+async def _in_worker(name: str, body: bytearray) -> bytes:
+    try:
+        with anyio.fail_after(limits.WORK_SECONDS):
+            return await to_process.run_sync(calls.answer_in_worker, name, body, cancellable=True)
+    except TimeoutError:
+        raise TooLargeError(f"the work took over {limits.WORK_SECONDS} s: split it up") from None
+    except (anyio.BrokenWorkerProcess, MemoryError):
+        raise DissensusError("the worker stopped, perhaps for lack of memory") from None
