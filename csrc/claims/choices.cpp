@@ -4,6 +4,7 @@
 
 #include "claims/ascii.hpp"
 #include "claims/forms.hpp"
+#include "claims/statements.hpp"
 
 namespace dissensus::claims {
 namespace {
@@ -23,6 +24,19 @@ Key detail_of(Tokens tokens) {
     if (token.is_value() || token.is_name()) detail = join(detail, token.key);
   }
   return detail;
+}
+
+// The order that follows a "yes", as in "Yes. Keep it." or "No, don't delete the file."
+Key order_of(Tokens reply) {
+  if (!at(reply, 0).is(kYes | kNo) || !at(reply, 1).is_symbol()) return 0;
+  const Tokens rest = reply.subspan(std::min<std::size_t>(2, reply.size()));
+  const Tokens sentence(
+      rest.begin(), std::ranges::find_if(rest, [](auto& token) { return token.among(".,;!\n"); }));
+  std::size_t verb = 0;
+  while (at(sentence, verb).is(kAuxiliary | kNegator | kCourtesy)) ++verb;
+  const bool orders = at(sentence, verb).is_content() && !at(sentence, verb).inflected &&
+                      at(sentence, verb + 1).is(kPronoun | kArticle);
+  return orders ? statement_key(sentence) : 0;
 }
 
 Letters letter_of(const Token& token, const Question& question) {
@@ -211,7 +225,10 @@ bool read_yes_or_no(Tokens reply, const Clause& clause, const Question& question
   if (!polarity || (question.wants_term() && std::ranges::count_if(reply, &Token::is_content) > 1))
     return false;
   claim.kind = Kind::yes_or_no, claim.key = polarity > 0, claim.text = polarity > 0 ? "yes" : "no";
-  if (!asked) claim.detail = detail_of(clause.tokens.subspan(1));
+  if (asked) return true;
+  // With nothing to say yes to, the word may only acknowledge, and the answer is what follows.
+  const Key order = order_of(reply);
+  claim.detail = order ? order : detail_of(clause.tokens.subspan(1));
   return true;
 }
 

@@ -33,8 +33,12 @@ constexpr string_view kAsides[] = {"to the question",
                                    "still",
                                    "now"};
 // What may stand in the answer's place, and only announce it.
-constexpr string_view kAnnouncers[] = {"as follows", "the following", "below",   "simple",
-                                       "clear",      "easy",          "obvious", "straightforward"};
+constexpr string_view kAnnouncers[] = {
+    "as follows", "the following",   "below",      "simple",      "clear",   "easy",
+    "obvious",    "straightforward", "complex",    "complicated", "nuanced", "subtle",
+    "tricky",     "twofold",         "not simple", "not obvious"};
+// What may start a pointer to the answer: "The answer is in the docs. Use X."
+constexpr string_view kPointers[] = {"in the", "in your", "in this", "in that"};
 // After one of these, the answer is someone else's or no longer held.
 constexpr string_view kDisowners[] = {
     "your",     "his",     "her",   "their", "s",         "previous", "earlier",
@@ -106,6 +110,13 @@ bool is_among(string_view word, std::span<const string_view> words) {
   return take(word, words) && word.empty();
 }
 
+// Whether a few small words end their sentence, and the reply goes on.
+bool is_followed_up(string_view text) {
+  text = trim_left(text, "abcdefghijklmnopqrstuvwxyz -");
+  return (text.starts_with(". ") || text.starts_with(".\n") || text.starts_with(':')) &&
+         !trim(text.substr(1)).empty();
+}
+
 struct Marker {
   std::size_t start = npos;  // of the answer
   string_view close = "\n";
@@ -153,6 +164,8 @@ Marker answer_word(string_view text, std::size_t place) {
     if (take(rest, kAnnouncers) && (rest.starts_with('.') || rest.starts_with(':')) &&
         !trim(rest.substr(1)).empty())
       after = rest.substr(1);
+    rest = trim_left(after, " ");
+    if (!is_final && take(rest, kPointers) && is_followed_up(rest)) return {};
     return {here(), "\n", is_final};
   }
   const bool heading = (is_final ? second_last : last).empty() &&

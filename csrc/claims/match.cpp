@@ -170,7 +170,8 @@ Match supports(const Claim& path, const Claim& claim, const Question& question) 
   }
   if (path.kind != claim.kind) return {Reason::kind};
   if (path.key != claim.key) return {path.kind == Kind::choice ? Reason::choice : Reason::negation};
-  if (path.detail && claim.detail && path.detail != claim.detail) return {Reason::name};
+  if (path.detail && claim.detail && path.detail != claim.detail)
+    return {path.kind == Kind::choice ? Reason::name : Reason::wording};
   return {Reason::agrees, claim.detail ? 0 : path.detail};
 }
 

@@ -18,7 +18,7 @@ import msgspec
 from dissensus.analysis.parts import Part
 from dissensus.analysis.rows import Settings
 from dissensus.errors import InputError
-from dissensus.files import replacing
+from dissensus.files import check_version, replacing
 from dissensus.logs.sources import MANIFEST, Source
 
 FORMAT_VERSION = 1
@@ -84,10 +84,9 @@ def _begin(folder: Path, manifest: Manifest, plan: Callable[[], list[Part]]) -> 
 def load_manifest(path: Path) -> Manifest:
     try:
         manifest = msgspec.json.decode(path.read_bytes(), type=Manifest)
-    except msgspec.DecodeError as error:
+        check_version(manifest.version, FORMAT_VERSION)
+    except (msgspec.DecodeError, InputError) as error:
         raise InputError(f"{path} is damaged, or from a newer dissensus: {error}") from None
-    if manifest.version != FORMAT_VERSION:
-        raise InputError(f"{path} has format {manifest.version}; this reads {FORMAT_VERSION}")
     return manifest
 
 

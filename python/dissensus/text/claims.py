@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dissensus.errors import InputError
+from dissensus.kernels.arrays import as_length
 from dissensus.text import symbolic as algebra
 from dissensus.text.entailment import Nli, load_nli, mutually_entailed
 from dissensus.text.paths import json_answer, read_path
@@ -69,8 +70,7 @@ def tally(
     threads: int | None = None,
 ) -> list[Tally | algebra.ComparisonError]:
     """Group the paths of each panel. A comparison that fails spoils its own panel only."""
-    if threads is not None and threads < 1:
-        raise InputError(f"threads must be at least 1, not {threads}")
+    threads = None if threads is None else as_length("threads", threads)
     model = load_nli(nli) if nli else None
     solves = algebra.is_installed() if symbolic is None else symbolic
     if symbolic:
