@@ -7,6 +7,7 @@
 namespace py = pybind11;
 
 namespace dissensus {
+void bind_blend(py::module_& module);
 void bind_claims(py::module_& module);
 void bind_codebook(py::module_& module);
 void bind_encode(py::module_& module);
@@ -34,6 +35,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("supported_levels", supported_levels);
   module.def("use_level", use_level);
 
+  bind_blend(module);
   bind_claims(module);
   bind_codebook(module);
   bind_encode(module);
