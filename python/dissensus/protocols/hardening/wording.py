@@ -18,7 +18,12 @@ NEAR_DUPLICATE = 0.85
 
 # A number keeps its separators. Signs, currencies and brackets are words of their own.
 _TOKEN = re.compile(r"""\d+(?:[.,:]\d+)+\w*|\.\d\w*|\w+(?:'\w+)*|!=|[^\w\s.,;:!"'“”‘`]""")
+# Scripts without spaces go a character at a time. Indic vowel signs are not letters to `re`.
+_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[\u0900-\u0963\u0966-\u0dff]+|[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 _SHORT_UNIT = re.compile(r"\d ?([A-Za-z]{1,2})\b")  # Case counts here: 5 MB is not 5 Mb.
+_GRAMMAR = ("Article", "Copula", "Auxiliary", "Pronoun", "Preposition", "Function", "And", "Or")
+_CONTRACTED = {"s", "t", "d", "ll", "re", "ve"}  # What an apostrophe leaves.
 _FILLERS = """a an the is are that please also really just very actually simply basically indeed
 currently clearly definitely certainly obviously"""
 # Besides the vocabulary's negators: words that undo, limit or multiply what stands around them.
@@ -52,23 +57,21 @@ def _lexicon() -> _Lexicon:
 
     return _Lexicon(
         fillers=frozenset(_FILLERS.split()),
-        grammar=role("Article", "Copula", "Auxiliary", "Pronoun", "Preposition", "Function", "And"),
+        grammar=role(*_GRAMMAR) | _CONTRACTED,
         numeric=words(*known["numbers"].values(), *known["months"])
         | role("Minus", "Scale", "Currency", "Ordinal"),
         turning=role("Negator") | frozenset(_TURNING.split()),
     )
 
 
-def embed(texts: list[str], encoder: Encoder | None) -> NDArray[np.float32]:
-    """Unit vectors for search. The built-in encoder is spared words such as "should" and "the"."""
-    if encoder is None:
-        grammar = _lexicon().grammar
-        return encode(
-            [
-                " ".join([w for w in text.lower().split() if w not in grammar]) or text
-                for text in texts
-            ]
-        )
+def keywords(text: str) -> list[str]:
+    """The words to search by: lower case, with no final "s", and without "should" or "the"."""
+    words, grammar = _WORD.findall(text.casefold()), _lexicon().grammar
+    return [w.removesuffix("s") or w for w in words if w not in grammar] or words
+
+
+def embed(texts: list[str], encoder: Encoder) -> NDArray[np.float32]:
+    """A model's vectors, checked and of unit length."""
     vectors = np.asarray(encoder.encode(texts), np.float64)
     if vectors.ndim != 2 or len(vectors) != len(texts):
         raise InputError(f"the encoder gave shape {vectors.shape} for {len(texts)} texts")

@@ -10,7 +10,6 @@ from hashlib import sha256
 import msgspec
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from dissensus.errors import InputError
 from dissensus.kernels.arrays import as_length
@@ -22,14 +21,13 @@ from dissensus.protocols.hardening.context.entries import (
     check_kind,
 )
 from dissensus.protocols.hardening.context.memory import PROMOTING_IMPORTANCE, Memory, scope
+from dissensus.protocols.hardening.context.relevance import Query
 from dissensus.protocols.hardening.fields import as_tuple, check_text
-from dissensus.protocols.hardening.wording import embed, repeats
+from dissensus.protocols.hardening.wording import repeats
 from dissensus.text.encoders import Encoder
 
 DAY = 24 * 3600.0
-# Without a floor, whatever is recent would be returned for any query, and promoted for it.
-RELEVANT = 0.05
-RELATED = 0.25
+RELATED = 0.2
 
 
 class Context:
@@ -108,10 +106,9 @@ class Context:
         """The `k` best entries that have to do with the query. Each counts as read."""
         if kind is not None:
             check_kind(kind)
-        k, vector = as_length("k", k), self._prepare(query)
+        k, asked = as_length("k", k), self._prepare(query)
         with self._writing() as now:
-            relevance = self._memory.relevance(vector)
-            rows = np.flatnonzero(self._memory.live(now, kind) & (relevance >= RELEVANT))
+            rows, relevance = self._memory.matches(asked, self._memory.live(now, kind))
             return self._read(self._memory.best(rows, relevance, now, k), now)
 
     def route(
@@ -119,26 +116,29 @@ class Context:
     ) -> list[Hit]:
         """What one agent is shown: all that it consumes, then the `k` best of the rest."""
         topics = as_tuple("consumes", consumes, str)
-        k, vector = as_length("k", k), self._prepare(query)
+        k, asked = as_length("k", k), self._prepare(query)
         with self._writing() as now:
             memory = self._memory
             places = {(topic, owner) for topic in topics for owner in (decision, "")}
-            consumed = np.array([r for p in places for r in memory.of_topic(*p, now)], np.intp)
-            relevance = memory.relevance(vector)
-            others = memory.live(now, decision=decision) & (relevance >= RELEVANT)
-            others[consumed] = False
-            hits = memory.best(consumed, relevance, now, len(consumed))
-            return self._read(hits + memory.best(np.flatnonzero(others), relevance, now, k), now)
+            rows = [row for place in places for row in memory.of_topic(*place, now)]
+            consumed = np.array(rows, np.intp)
+            matched, relevance = memory.matches(asked, memory.live(now, decision=decision))
+            by_row = np.zeros(len(memory.entries), np.float32)
+            by_row[matched] = relevance
+            others = matched[np.isin(matched, consumed, invert=True)]
+            hits = memory.best(consumed, by_row[consumed], now, len(consumed))
+            return self._read(hits + memory.best(others, by_row[others], now, k), now)
 
     def related(self, problem: str, k: int = 3, exclude: str = "") -> list[Hit]:
         """Earlier decisions on a like problem, but for the decision `exclude`. Not a read."""
-        k, vector = as_length("k", k), self._prepare(problem)
+        k, asked = as_length("k", k), self._prepare(problem)
         with self._reading() as now:
-            relevance = self._memory.relevance(vector)
-            mask = self._memory.live(now, "decision") & (relevance >= RELATED)
+            among = self._memory.live(now, "decision")
             if exclude:
-                mask &= ~self._memory.of_decision(exclude)
-            return self._memory.best(np.flatnonzero(mask), relevance, now, k)
+                among &= ~self._memory.of_decision(exclude)
+            rows, relevance = self._memory.matches(asked, among)
+            alike = relevance >= RELATED
+            return self._memory.best(rows[alike], relevance[alike], now, k)
 
     # A durable context overrides these three.
 
@@ -159,12 +159,12 @@ class Context:
         """Never before the latest change, whose writer may have forgotten what had expired."""
         return max(float(self._clock()), self._memory.time)
 
-    def _prepare(self, query: str) -> NDArray[np.float32]:
+    def _prepare(self, query: str) -> Query:
         """An encoder may be slow, so it runs before other writers are shut out."""
         check_text("the query", query, required=True)
         with self._reading():
-            self._memory.encode()
-        return embed([query], self._encoder)
+            self._memory.relevance.catch_up(self._memory.entries)
+            return self._memory.relevance.query(query)
 
     def _read(self, hits: list[Hit], now: float) -> list[Hit]:
         if hits:

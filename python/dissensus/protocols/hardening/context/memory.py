@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from dissensus.kernels import cosine_matrix
 from dissensus.protocols.hardening.context.entries import KINDS, Change, ContextEntry, Hit, Kind
-from dissensus.protocols.hardening.wording import RepeatFinder, embed
+from dissensus.protocols.hardening.context.relevance import Query, Relevance, Rows
+from dissensus.protocols.hardening.wording import RepeatFinder
 from dissensus.text.encoders import Encoder
 
 RELEVANCE, RECENCY, FREQUENCY, IMPORTANCE = 0.5, 0.2, 0.1, 0.2
@@ -19,7 +19,6 @@ PROMOTING_IMPORTANCE = 0.6
 PROMOTING_READS = 3
 LASTING: tuple[Kind, ...] = ("evidence", "decision")  # Others cite these, so they never expire.
 
-_ENCODED_AT_ONCE = 4096
 _COLUMNS = {
     "written": np.float64,
     "expires": np.float64,  # Infinite in long-term memory.
@@ -29,8 +28,6 @@ _COLUMNS = {
     "decision": np.int32,  # 0 for none.
 }
 
-Rows = NDArray[np.intp]
-
 
 class Memory:
     """Applies changes and answers questions. `Context` decides what the changes are."""
@@ -38,11 +35,8 @@ class Memory:
     def __init__(self, encoder: Encoder | None) -> None:
         self.time = -math.inf  # Of the latest change.
         self.entries: list[ContextEntry] = []
-        self._encoder = encoder
         self._columns = {name: np.empty(0, dtype) for name, dtype in _COLUMNS.items()}
-        # A scan is bound by memory, so half the bytes take half the time.
-        self._vectors: NDArray[np.float16] = np.empty((0, 0), np.float16)
-        self._encoded = 0
+        self.relevance = Relevance(encoder)
         self._decisions = {"": 0}
         self._reset_indexes()
 
@@ -99,30 +93,15 @@ class Memory:
                 finder.add(entry.id, entry.text)
         return finder
 
-    def encode(self) -> None:
-        """Give a vector to each entry that has none yet."""
-        while batch := self.entries[self._encoded : self._encoded + _ENCODED_AT_ONCE]:
-            vectors = embed([entry.text for entry in batch], self._encoder)
-            if len(self._vectors) < len(self.entries):
-                room = np.empty((len(self._columns["kind"]), vectors.shape[1]), np.float16)
-                if self._encoded:
-                    room[: self._encoded] = self._vectors[: self._encoded]
-                self._vectors = room
-            self._vectors[self._encoded :][: len(batch)] = vectors
-            self._encoded += len(batch)
-
-    def relevance(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
-        self.encode()
-        if not self.entries:
-            return np.empty(0, np.float32)
-        cosines = cosine_matrix(query.astype(np.float16), self._vectors[: self._encoded])
-        return np.asarray(cosines[0], np.float32)
+    def matches(self, query: Query, among: NDArray[np.bool_]) -> tuple[Rows, NDArray[np.float32]]:
+        self.relevance.catch_up(self.entries)
+        return self.relevance.matches(query, among)
 
     def best(self, rows: Rows, relevance: NDArray[np.float32], now: float, k: int) -> list[Hit]:
         """The `k` highest scores among `rows`. Of equals, the later entry comes first."""
         age = (now - self._column("written")[rows]).astype(np.float32)
         parts = (
-            np.maximum(relevance[rows], 0),
+            relevance,
             np.exp(age * np.float32(-math.log(2) / HALF_LIFE)),
             np.minimum(self._column("reads")[rows] / READS_FOR_FULL_FREQUENCY, 1),
             self._column("importance")[rows],
@@ -163,8 +142,7 @@ class Memory:
         kept = np.flatnonzero(self.live(self.time))
         if 2 * len(kept) < len(self.entries):
             self._columns = {name: column[kept] for name, column in self._columns.items()}
-            self._vectors = self._vectors[kept[kept < self._encoded]]
-            self._encoded = len(self._vectors)
+            self.relevance.keep(kept)
             entries, self.entries = [self.entries[row] for row in kept], []
             self._reset_indexes()
             self._index(entries)
