@@ -1,0 +1,127 @@
+"""What the Claustrum would have ordered in sessions that are already over."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus._core import available_threads
+from dissensus.errors import InputError
+from dissensus.kernels.arrays import Array, as_length, as_symbols
+from dissensus.protocols.resonance import rules
+from dissensus.protocols.resonance.governors import Calibration, Governors, checked_budget
+from dissensus.protocols.resonance.rules import NOTHING, Numbers, compiled
+
+_NAMES = np.array(rules.PHASES)
+_BLOCK = 1024  # The windows and states of this many sessions stay in cache from round to round.
+
+
+def replay(
+    symbols: Array,
+    *,
+    rounds: int = rules.BUDGET_ROUNDS,
+    calibration: Calibration | None = None,
+    threads: int | None = None,
+) -> NDArray[np.str_]:
+    """Each round's phase, as (sessions, rounds), for symbols of shape (sessions, rounds, agents).
+
+    Every round has a slot, and the symbols in a Silence slot are ignored. A symbol is any integer;
+    -1 is an agent that said nothing. `rounds` is the budget, whatever the length of the input.
+    """
+    budget, given = checked_budget(rounds), as_symbols(symbols)
+    if given.ndim != 3 or given.shape[2] == 0:
+        raise InputError(
+            f"symbols must have shape (sessions, rounds, agents) with agents > 0, not {given.shape}"
+        )
+    sessions, slots, agents = given.shape
+    played = min(slots, budget)
+    phases = np.empty((sessions, slots), _NAMES.dtype)
+
+    def play(start: int, stop: int) -> None:
+        said = np.ascontiguousarray(given[start:stop, :played], np.int64).ravel()
+        starts = np.arange(stop - start + 1) * (played * agents)
+        governors = Governors(stop - start, budget, calibration)
+        numbered, ideas = _renumber(said, starts)
+        governors.expect(ideas)
+        codes = np.full((stop - start, slots), rules.ENDED, np.uint8)
+        spans = np.column_stack([starts[:-1], starts[:-1] + agents])
+        for slot in range(played):
+            codes[:, slot] = governors.states["phase"]
+            governors.advance(numbered, spans)
+            spans += agents
+        _NAMES.take(codes, out=phases[start:stop], mode="clip")
+
+    _in_blocks(play, sessions, threads)
+    return phases
+
+
+class Course(NamedTuple):
+    """Arrays of (sessions, slots). A session's slots past its `lengths` mean nothing."""
+
+    phases: NDArray[np.str_]
+    lz: Numbers  # NaN where nothing was measured.
+    low: NDArray[np.bool_]
+    lengths: Numbers
+
+
+def replay_recorded(symbols: Numbers, round_starts: Numbers, session_starts: Numbers) -> Course:
+    """`replay` for recordings: rounds differ in size, and Silence has no slot until it gets one.
+
+    Round r is `symbols[round_starts[r]:round_starts[r + 1]]`, and session s has the rounds from
+    `session_starts[s]` up to `session_starts[s + 1]`. Rounds past the budget get no slot.
+    """
+    shape = len(session_starts) - 1, rules.BUDGET_ROUNDS
+    codes, lz, low = np.zeros(shape, np.uint8), np.full(shape, np.nan), np.zeros(shape, bool)
+    governors = Governors(*shape)
+    numbered, ideas = _renumber(symbols.astype(np.int64), round_starts[session_starts])
+    governors.expect(ideas)
+    states, at, ends = governors.states, session_starts[:-1].copy(), session_starts[1:]
+    lengths = np.zeros(len(at), np.int64)
+    for slot in range(shape[1]):
+        codes[:, slot] = states["phase"]
+        lengths += at < ends
+        following = at + ((at < ends) & (states["phase"] != rules.SILENCE))
+        governors.advance(numbered, round_starts[np.column_stack([at, following])])
+        heard, at = states["outputs"] > 0, following
+        lz[heard, slot], low[heard, slot] = states["lz"][heard], states["low"][heard]
+    return Course(_NAMES[codes], lz, low, lengths)
+
+
+def _in_blocks(play: Callable[[int, int], None], sessions: int, threads: int | None) -> None:
+    workers = available_threads() if threads is None else as_length("threads", threads)
+    starts = range(0, sessions, _BLOCK)
+    stops = [min(start + _BLOCK, sessions) for start in starts]
+    if min(workers, len(starts)) < 2:
+        list(map(play, starts, stops))
+        return
+    with ThreadPoolExecutor(min(workers, available_threads())) as pool:
+        list(pool.map(play, starts, stops))
+
+
+@compiled
+def _renumber(symbols: Numbers, starts: Numbers) -> tuple[Numbers, int]:
+    """Each session's symbols, numbered from 0; and the most that any session has."""
+    numbered, most = np.empty(len(symbols), np.int32), 0
+    for session in range(len(starts) - 1):
+        start, stop = starts[session], starts[session + 1]
+        bits = 2
+        while 1 << bits < 4 * (stop - start):
+            bits += 1
+        firsts, count = np.full(1 << bits, -1, np.int32), 0  # Open addressing, by first place.
+        for place in range(start, stop):
+            symbol = symbols[place]
+            if symbol == NOTHING:
+                numbered[place] = NOTHING
+                continue
+            cell = (symbol * -0x61C8864680B583EB >> 64 - bits) & (1 << bits) - 1
+            while firsts[cell] >= 0 and symbols[start + firsts[cell]] != symbol:
+                cell = (cell + 1) & (1 << bits) - 1
+            if firsts[cell] < 0:
+                firsts[cell], numbered[place] = place - start, count
+                count += 1
+            else:
+                numbered[place] = numbered[start + firsts[cell]]
+        most = max(most, count)
+    return numbered, most

@@ -1,0 +1,38 @@
+"""Texts as unit vectors, and how far one lies from others."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dissensus import kernels
+from dissensus.errors import InputError
+from dissensus.monitor import detector
+from dissensus.text.encoders import Encoder
+
+Vectors = NDArray[np.float32]
+
+
+def embed(texts: Sequence[str], encoder: Encoder | None) -> Vectors:
+    if encoder is None:
+        return np.asarray(kernels.encode(list(texts)), np.float32)
+    return unit(detector.encode(encoder, list(texts)))
+
+
+def unit(vectors: NDArray[np.float64]) -> Vectors:
+    largest = np.abs(vectors).max(axis=1, keepdims=True)
+    if (unusable := ~np.isfinite(largest) | (largest == 0)).any():
+        raise InputError(f"vector {unusable.argmax()} is zero or not finite")
+    scaled = vectors / largest  # The squares of huge or tiny values would leave the range.
+    return np.asarray(scaled / np.linalg.norm(scaled, axis=1, keepdims=True), np.float32)
+
+
+def distance(vector: Vectors, others: Sequence[Vectors]) -> float:
+    """From 0, if one of the others is the same, to 1, if none is related or there are none."""
+    if not len(others):
+        return 1.0
+    return 1 - max(0.0, float(kernels.cosine(np.asarray(others), vector).max()))
+
+
+def has_words(text: str | None) -> bool:
+    return text is not None and any(map(str.isalnum, text))
