@@ -12,6 +12,14 @@ class InputError(DissensusError, ValueError):
     """An argument, record or file cannot be used. The message names the place and the cause."""
 
 
+class NotFoundError(InputError):
+    """Nothing that is stored has this name."""
+
+
+class ConflictError(InputError):
+    """A name is in use for something else, or a step answers a state that has passed."""
+
+
 class MissingExtraError(DissensusError, ImportError):
     """A feature needs an optional dependency. The message names the install command."""
 

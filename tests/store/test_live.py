@@ -8,7 +8,8 @@ import msgspec
 import pytest
 
 import dissensus as ds
-from dissensus.store.live import LiveSessions, LiveTurn, NoSessionError
+from dissensus.errors import NotFoundError
+from dissensus.store.live import LiveSessions, LiveTurn
 
 SAMPLE = Path(__file__).parent / "live-1.db"
 
@@ -54,7 +55,7 @@ def test_only_idle_sessions_expire_and_nothing_of_them_is_left(tmp_path):
         assert not store.expire_one()
         now = 61
         assert [store.expire_one(), store.expire_one(), len(store)] == [True, False, 1]
-        with pytest.raises(NoSessionError):
+        with pytest.raises(NotFoundError):
             store.latest("idle")
         store.open("idle")
         assert store.latest("idle") is None

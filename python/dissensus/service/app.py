@@ -11,16 +11,20 @@ from prometheus_client import CollectorRegistry, Gauge, ProcessCollector, exposi
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
-from dissensus.errors import DissensusError, InputError, MissingExtraError
+from dissensus.errors import (
+    ConflictError,
+    DissensusError,
+    InputError,
+    MissingExtraError,
+    NotFoundError,
+)
 from dissensus.service import compute, live
 from dissensus.service.api import Api, Problem, respond
 from dissensus.service.bodies import MalformedError, TooLargeError
 from dissensus.service.commits import GroupCommit
 from dissensus.service.gate import Gate
 from dissensus.store.live import (
-    ConflictError,
     LiveSessions,
-    NoSessionError,
     TooManySessionsError,
 )
 from dissensus.text.symbolic import ComparisonError
@@ -29,7 +33,7 @@ from dissensus.text.symbolic import ComparisonError
 _STATUSES: dict[type[Exception], int] = {
     MalformedError: 400,
     ClientDisconnect: 400,
-    NoSessionError: 404,
+    NotFoundError: 404,
     ConflictError: 409,
     TooLargeError: 413,
     InputError: 422,

@@ -17,7 +17,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Raw, msgpack
 
-from dissensus.errors import DissensusError, InputError
+from dissensus.errors import ConflictError, DissensusError, InputError, NotFoundError
 from dissensus.files import check_version
 from dissensus.monitor import Monitor, Profile
 from dissensus.sessions import Kind
@@ -47,14 +47,6 @@ _SCHEMA = f"""
 # A snapshot takes about as long as replaying this much.
 _REPLAY_TURNS, _REPLAY_BYTES = 128, 1_000_000
 _HORIZON = 64  # The turns that a monitor remembers.
-
-
-class NoSessionError(InputError):
-    """The session was never opened, or it was closed or has expired."""
-
-
-class ConflictError(InputError):
-    """A name or an id is in use for something else."""
 
 
 class TooManySessionsError(InputError):
@@ -212,7 +204,7 @@ class LiveSessions:
 
     def _use(self, name: str) -> None:
         if name not in self._last_used:
-            raise NoSessionError(f"no session {name!r} is open; it may have expired")
+            raise NotFoundError(f"no session {name!r} is open; it may have expired")
         self._last_used[name] = self._clock()
         self._last_used.move_to_end(name)
 
