@@ -1,0 +1,72 @@
+"""Whether the agents agree, what is doubtful in their agreement, and the packet that states it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from msgspec.structs import replace
+
+from dissensus.errors import InputError
+from dissensus.protocols.hardening.decision import Decision
+from dissensus.protocols.hardening.packets import Packet, one_line, seal
+from dissensus.protocols.verification import Verdict, verify
+
+
+def count_votes(decision: Decision) -> Verdict:
+    """`verify` over the whole of each recommendation. An agent that failed supports nothing.
+
+    `verify` looks for the answer within a reply, so to it "Yes, $4M" and "Yes, $2M" both say yes.
+    A recommendation that it would cut short is put to it again, as one unbroken sentence.
+    """
+    said = [turn.recommendation or "" for turn in decision.latest]
+    # A replay must not depend on which extras are installed.
+    count = partial(verify, question=decision.proposal.problem, symbolic=False)
+    paths = [
+        claim and (text if _words(claim) == _words(text) else f"Plan {_words(text)}")
+        for text, claim in zip(said, count(said).claims, strict=True)
+    ]
+
+    def whole_text(verdict: Verdict) -> str | None:
+        read = [(_words(paths[n]), _words(verdict.claims[n])) for n in verdict.supporters]
+        if all(text == claim for text, claim in read) or len({text for text, _ in read}) == 1:
+            return None
+        return "the recommendations agree only in part"
+
+    verdict = count(paths, guardrails=[whole_text])
+    claims = [one_line(text).removesuffix(".") or None for text in said]
+    claim = claims[verdict.supporters[0]] if verdict.verified else None
+    return replace(verdict, claim=claim, claims=claims)
+
+
+def _words(text: str | None) -> str:
+    return " ".join(re.sub(r"[.,;:!?]+(?!\S)", " ", text or "").casefold().split())
+
+
+def doubts(decision: Decision) -> Iterator[str]:
+    """Blind spots in a fresh agreement."""
+    for turn in decision.supporters:
+        for mode in turn.failure_modes:
+            yield f"{turn.agent} agrees, but {mode.reason} ({mode.kind})"
+    try:
+        decision.outcome()
+    except InputError as error:
+        yield f"the agreed actions make no workflow: {error}"
+
+
+def packet_for(decision: Decision) -> Packet:
+    """All that a lock would commit to. The decision's id and round make it unlike any other."""
+    verdict = decision.verdicts[-1]
+    fields = [
+        ("DECISION", f"{decision.id}, round {decision.round}"),
+        ("CORE_PROBLEM", decision.proposal.problem),
+        ("AGREED", verdict.claim or ""),
+        ("FOUNDATION_SCORE", str(decision.score)),
+    ]
+    for n, turn in enumerate(decision.latest):
+        said = f"{turn.agent}: {turn.recommendation or 'no recommendation'} ({turn.tally})"
+        fields.append(("FOR" if n in verdict.supporters else "NOT_FOR", said))
+    with suppress(InputError):  # That is one of the `doubts`.
+        steps = decision.outcome().workflow.steps
+        fields += [(step.id, f"{step.type} by {step.owner}: {step.description}") for step in steps]
+    return seal(fields)

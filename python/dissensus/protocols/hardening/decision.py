@@ -1,0 +1,162 @@
+"""Where a decision stands. It is a value: `machine.advance` makes the next one."""
+
+from typing import Literal
+
+import msgspec
+
+from dissensus.protocols.hardening import rules
+from dissensus.protocols.hardening.events import Event, Validated
+from dissensus.protocols.hardening.mesh import Reasoning
+from dissensus.protocols.hardening.outcome import Outcome, synthesize
+from dissensus.protocols.hardening.packets import Packet
+from dissensus.protocols.hardening.records import Attack, Disclosure, Proposal, Role
+from dissensus.protocols.hardening.roles import identity
+from dissensus.protocols.hardening.rules import Gate, Guard, Parity, Phase, State
+from dissensus.protocols.hardening.statement import Contribution
+from dissensus.protocols.verification import Verdict
+
+Need = Literal[
+    "disclosure", "attack", "contribution", "echo", "validation", "review", "reframing", "workflow"
+]
+_NEEDS: dict[State, Need] = {
+    State.PROVISIONAL: "echo",
+    State.PROVISIONAL_LOCK: "validation",
+    State.REQUIRES_HUMAN_VERIFICATION: "review",
+    State.REFRAME_REQUIRED: "reframing",
+    State.LOCKED: "workflow",
+}
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """The accuracy guard fails while any is open."""
+
+    number: int
+    kind: Literal["vulnerability", "blind_spot"]
+    text: str
+    by: str | None  # None if the machine found it in the agreement, with which it then lapses.
+    closed: str | None = None  # Who closed it, and why.
+
+
+class Step(msgspec.Struct, frozen=True):
+    event: Event
+    move: str
+    state: State
+    reason: str
+
+
+class Decision(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    state: State = State.HALT
+    phase: Phase = Phase.FOUNDATION
+    round: int = 0
+    proposal: Proposal
+    roles: tuple[Role, ...]  # In the order in which they speak.
+    evidence: tuple[str, ...]
+    recording: str
+    gate: Gate
+    disclosure: Disclosure | None = None
+    attack: Attack | None = None
+    adversaries: tuple[str, ...] = ()
+    parity: Parity | None = None
+    score: int | None = None
+    turns: tuple[Reasoning, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()  # One for each finished round; its paths are `roles`.
+    agreement: Verdict | None = None  # The last of them, if it verified and was not rejected.
+    packet: Packet | None = None  # The agreement, as it was sent out.
+    findings: tuple[Finding, ...] = ()
+    history: tuple[Step, ...] = ()
+
+    @property
+    def step(self) -> int:
+        """How many steps it has taken. A reply that names an earlier step is stale."""
+        return len(self.history)
+
+    @property
+    def reason(self) -> str:
+        return self.history[-1].reason
+
+    @property
+    def needs(self) -> Need | None:
+        """What it waits for, or None at its end."""
+        if self.state != State.EXPLORING:
+            return _NEEDS.get(self.state)
+        if self.phase != Phase.FOUNDATION:
+            return "contribution"
+        return "attack" if self.disclosure else "disclosure"
+
+    @property
+    def waiting(self) -> str:
+        """`needs`, in words."""
+        if self.needs == "contribution" and self.speaker:
+            return f"waits for {self.speaker.name} in round {self.round}"
+        return f"waits for its {self.needs}" if self.needs else "has ended"
+
+    @property
+    def speaker(self) -> Role | None:
+        """The agent whose contribution or disclosure is due."""
+        if self.needs == "contribution":
+            return self.roles[len(self.turns) % len(self.roles)]
+        return self.proposer if self.needs == "disclosure" else None
+
+    @property
+    def proposer(self) -> Role:
+        name = self.proposal.proposer or self.roles[0].name
+        return next((r for r in self.roles if identity(r.name) == identity(name)), Role(name))
+
+    @property
+    def latest(self) -> tuple[Reasoning, ...]:
+        """Each agent's last turn, in the order of `roles`."""
+        return tuple({turn.agent: turn for turn in self.turns}.values())
+
+    @property
+    def claim(self) -> str | None:
+        """What the agents agree on, while an agreement stands."""
+        return self.agreement.claim if self.agreement else None
+
+    @property
+    def supporters(self) -> tuple[Reasoning, ...]:
+        agreeing = self.agreement.supporters if self.agreement else []
+        return tuple(self.latest[n] for n in agreeing)
+
+    @property
+    def validations(self) -> tuple[Validated, ...]:
+        return tuple(step.event for step in self.history if isinstance(step.event, Validated))
+
+    @property
+    def open_findings(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if not finding.closed)
+
+    @property
+    def guard(self) -> Guard:
+        return rules.accuracy_guard(
+            self.score or 0,
+            self.proposal.domain,
+            [f.text for f in self.open_findings if f.kind == "vulnerability"],
+            [f.text for f in self.open_findings if f.kind == "blind_spot"],
+        )
+
+    def outcome(self) -> Outcome:
+        """The Statement and the Workflow. Actions that do not fit together are an error."""
+        agreeing = {turn.agent for turn in self.supporters or self.latest}
+        contributions = [
+            Contribution(
+                role.name,
+                said.commit.recommendation,
+                produces=role.produces,
+                constraints=tuple(c.claim.text for c in turn.claims if c.step == "constraints"),
+                whys=said.whys,
+                consequences=said.consequences,
+                actions=said.actions,
+                dissents=role.name not in agreeing,
+                product=said.product,
+            )
+            for role, turn in zip(self.roles, self.latest, strict=False)
+            if (said := turn.compression)
+        ]
+        return synthesize(
+            self.proposal.problem,
+            contributions,
+            claim=self.claim,
+            state=self.state,
+            vulnerability=self.disclosure.key_vulnerability if self.disclosure else "",
+        )

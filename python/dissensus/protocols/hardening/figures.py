@@ -1,0 +1,93 @@
+"""Whether the numbers that a claim states are those of the evidence that it cites."""
+
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+
+from dissensus.protocols.hardening.amounts import DOWN, Amount, amounts, unit_of
+from dissensus.protocols.hardening.context import ContextEntry
+
+_COARSEST_ROUNDING = Decimal("0.05")  # 1,465,000 does round to "$1M", but that misleads.
+_LOOSEST_BOUND = Decimal("0.1")
+_DOLLARS = {"$", "USD", "AUD", "CAD", "HKD", "NZD", "SGD"}
+_FILLER = frozenset(["actual", "and", "for", "per", "the"])
+_PLANNED = frozenset(["budget", "budgeted", "forecast", "plan", "planned", "target"])
+_COMPARING = frozenset(["against", "compared", "expected", "than", "versus"])
+_STATES_PLAN = re.compile(rf"\b(?:{'|'.join(sorted(_PLANNED))})(?: is| was| of|:)? \(?$")
+
+Known = tuple[Amount, frozenset[str]]  # A number in the evidence, and the words of its name.
+
+
+def unmatched(claim: str, evidence: Iterable[ContextEntry]) -> list[str]:
+    """The numbers in `claim`, as written, that none of the evidence bears out."""
+    stated = list(amounts(claim))
+    if not stated:
+        return []
+    known = [number for entry in evidence for number in _numbers(entry)]
+    names = {name for _, name in known}
+
+    def is_borne_out(amount: Amount) -> bool:
+        meant = _meant(amount, names)
+        return any(name in meant and _matches(amount, actual) for actual, name in known)
+
+    return list(dict.fromkeys(amount.text for amount in stated if not is_borne_out(amount)))
+
+
+def _meant(amount: Amount, names: set[frozenset[str]]) -> set[frozenset[str]]:
+    """The names that a number may go by, given its clause. The empty name is always one."""
+    words = _words(amount.clause)
+    # "EBITDA was $1.465M" is wrong if that is the revenue.
+    meant = {name for name in names if name & words} or set(names)
+    # So is "revenue was $1.42M" if that is its budget, and the other way round.
+    for name in names:
+        if name & _PLANNED and (real := name - _PLANNED) in names:
+            if _STATES_PLAN.search(amount.lead):
+                meant.discard(real)
+            elif not words & (_PLANNED | _COMPARING):
+                meant.discard(name)
+    return meant | {frozenset()}
+
+
+def _numbers(entry: ContextEntry) -> Iterator[Known]:
+    for figure in entry.figures:
+        # A "shortfall" of 37,000 is also a change of -37,000.
+        either = bool(DOWN.search(figure.name.replace("_", " ")))
+        actual = Amount("", figure.value, unit=unit_of(figure.unit), either_sign=either)
+        yield actual, _words(figure.name)
+    figures = [Amount("", figure.value, unit=unit_of(figure.unit)) for figure in entry.figures]
+    for text in (entry.text, *(figure.name for figure in entry.figures)):
+        for amount in amounts(text):
+            # Where the text repeats a figure, the figure has the name, the unit and every digit.
+            if not any(_matches(amount._replace(either_sign=True), f) for f in figures):
+                yield amount, frozenset()
+
+
+def _words(text: str) -> frozenset[str]:
+    words = re.findall(r"[^\W\d_]{3,}", re.sub(r"\bvs\b", "versus", text.casefold()))
+    return frozenset(w if w in _COMPARING else w.removesuffix("s") for w in words) - _FILLER
+
+
+def _matches(stated: Amount, actual: Amount) -> bool:
+    if stated.value is None or actual.value is None:
+        return stated.text == actual.text
+    value, wanted = stated.value, actual.value
+    if stated.unit == "%" and not actual.unit and abs(wanted) < 1:
+        wanted *= 100  # A ratio.
+    elif not _same_unit(stated.unit, actual.unit):
+        return False
+    if stated.either_sign or actual.either_sign:
+        value, wanted = abs(value), abs(wanted)
+    error = abs(value - wanted)
+    if stated.bound or actual.bound:
+        if value == wanted:
+            return actual.bound in (0, stated.bound)
+        beyond = (abs(wanted) - abs(value)) * stated.bound > 0
+        return beyond and actual.bound != -stated.bound and error <= abs(wanted) * _LOOSEST_BOUND
+    return error <= min(stated.precision / 2, abs(wanted) * _COARSEST_ROUNDING)
+
+
+def _same_unit(stated: str, actual: str) -> bool:
+    if stated == actual or ("$" in (stated, actual) and {stated, actual} <= _DOLLARS):
+        return True
+    # A bare number may stand for any quantity, but for no part of a date.
+    return not (stated and actual) and stated != "%" and "date" not in stated + actual

@@ -1,0 +1,294 @@
+"""Decisions that last: the hardening machine, with each of its steps in the ledger."""
+
+import re
+import secrets
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from dissensus.errors import InputError
+from dissensus.files import check_version
+from dissensus.protocols.hardening import events
+from dissensus.protocols.hardening.context import ContextEntry
+from dissensus.protocols.hardening.decision import Decision
+from dissensus.protocols.hardening.events import Event, event_name
+from dissensus.protocols.hardening.machine import VERSION, OutOfTurnError, advance, replay
+from dissensus.protocols.hardening.mesh import claims_of
+from dissensus.protocols.hardening.orchestrator import Brief, Panel
+from dissensus.protocols.hardening.playbooks import Add, Delta, Increment
+from dissensus.protocols.hardening.records import Proposal, Role, checked
+from dissensus.protocols.hardening.rules import State
+from dissensus.protocols.hardening.screening import Runner, Screening, screen
+from dissensus.protocols.hardening.workflow import Done, Handler
+from dissensus.store.context import StoredContext
+from dissensus.store.ledger import Entry, Ledger, LedgerError
+from dissensus.store.playbooks import StoredPlaybook
+
+_FAMILY = "hardening"
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")  # Ids name files, and parts of URLs.
+
+
+class UnknownDecisionError(InputError):
+    """The ledger has no decision with this id."""
+
+
+class Summary(msgspec.Struct, frozen=True):
+    id: str
+    problem: str
+    state: State
+    step: int
+    updated: datetime
+
+
+class _Stored(msgspec.Struct, frozen=True):
+    version: int
+    event: Event
+    state: State
+    reason: str
+
+
+class _Cached(NamedTuple):
+    last: Entry
+    decision: Decision
+
+
+class Decisions:
+    """The decisions in one ledger. Threads may share it, and each process opens its own.
+
+    `runner` runs the code in a proposal, as `dissensus.sandbox.Sandbox()` does. Without one, a
+    proposal that holds code halts.
+    """
+
+    def __init__(
+        self, ledger: Ledger, runner: Runner | None = None, context: StoredContext | None = None
+    ) -> None:
+        self.ledger = ledger
+        self.context = StoredContext(ledger) if context is None else context
+        self._runner = runner
+        self._cached: _Cached | None = None
+        self._listed: tuple[Entry | None, dict[str, Summary]] = (None, {})
+
+    def open(
+        self,
+        proposal: Proposal,
+        roles: Iterable[Role],
+        *,
+        evidence: Iterable[ContextEntry] = (),
+        id: str | None = None,
+        recording: str = "",
+    ) -> Decision:
+        """Take a proposal through the R0 gate. Opening it again under its id changes nothing."""
+        id = f"d-{secrets.token_hex(4)}" if id is None else id
+        if not _ID.fullmatch(id):
+            raise InputError(f"an id has 1 to 100 letters, digits, dots and dashes, not {id!r}")
+        proposal = checked(proposal, Proposal, "the proposal")
+        screening = screen(proposal.text(), self._runner)
+        with self.ledger.transaction():
+            given = tuple(dict.fromkeys(entry.id for entry in self.context.add_all(evidence)))
+            event = events.Opened(id, proposal, tuple(roles), screening, given, recording)
+            decision = advance(None, event)
+            if self.ledger.last(id, _FAMILY):
+                earlier = self.get(id)
+                first = earlier.history[0].event
+                if replace(first, screening=screening) != decision.history[0].event:
+                    raise OutOfTurnError(f"the id {id} is taken by another decision")
+                return earlier
+            self.context.add(
+                ContextEntry(
+                    "decision", proposal.problem, f"decision-{id}", decision=id, importance=1
+                )
+            )
+            return self._record(decision)
+
+    def get(self, id: str) -> Decision:
+        """The decision as its entries make it. A forged or reordered step does not replay."""
+        cached, last = self._cached, self.ledger.last(id, _FAMILY)
+        if last is None:
+            raise UnknownDecisionError(f"{self.ledger.path} has no decision {id!r}")
+        if cached and cached.last.sig == last.sig:
+            return cached.decision
+        entries = list(self.ledger.entries(id, _FAMILY))
+        try:
+            decision = replay((step.event, step.state) for step in map(_read, entries))
+        except InputError as error:
+            raise LedgerError(f"decision {id} cannot be read: {error}") from None
+        self._cached = _Cached(entries[-1], decision)
+        return decision
+
+    def list(self, *states: State) -> list[Summary]:
+        """Oldest first: all of the decisions, or those in one of `states`."""
+        last, known = self._listed
+        if last is None or not self.ledger.holds(last):
+            last, known = None, {}
+        known = dict(known)
+        for entry in self.ledger.entries(event=_FAMILY, after=last.seq if last else 0):
+            stored, before, last = _read(entry), known.get(entry.subject), entry
+            proposal = getattr(stored.event, "proposal", before)
+            problem = proposal.problem if proposal else ""
+            step = before.step + 1 if before else 1
+            known[entry.subject] = Summary(entry.subject, problem, stored.state, step, entry.time)
+        self._listed = last, known
+        return [summary for summary in known.values() if not states or summary.state in states]
+
+    def apply(self, id: str, event: Event, step: int | None = None) -> Decision:
+        """Take one step. `step` is the `Decision.step` that the sender saw.
+
+        With it, a reply to an older state is refused, and one that is sent again counts once.
+        """
+        event = checked(event, Event, "the event")
+        # What the sender says of the sandbox and of the evidence is never believed.
+        if isinstance(event, events.Reframed):
+            event = replace(event, screening=screen(event.proposal.text(), self._runner))
+        with self.ledger.transaction():
+            decision = self.get(id)
+            if isinstance(event, events.Contributed):
+                event = replace(event, cited=self._cited(id, event))
+            if step is not None and step != decision.step:
+                if 0 < step < decision.step and decision.history[step].event == event:
+                    return decision
+                raise OutOfTurnError(
+                    f"this answers step {step} of decision {id}, which is now at step "
+                    f"{decision.step}: it is {decision.state} and {decision.waiting}"
+                )
+            following = advance(decision, event)
+            if isinstance(event, events.Contributed):
+                self._publish(decision, event)
+            elif isinstance(event, events.Validated):
+                self._learn(decision, event)
+            return self._record(following)
+
+    def reframe(
+        self,
+        id: str,
+        proposal: Proposal,
+        step: int | None = None,
+        *,
+        evidence: Iterable[ContextEntry] = (),
+    ) -> Decision:
+        """Answer REFRAME_REQUIRED with a changed proposal or new evidence, from R0 on."""
+        given = tuple(entry.id for entry in self.context.add_all(evidence))
+        return self.apply(id, events.Reframed(proposal, Screening(False, "not yet"), given), step)
+
+    def brief(self, id: str) -> Brief:
+        """What to show whoever is due. The memories in it count as read."""
+        decision = self.get(id)
+        role, problem = decision.speaker, decision.proposal.problem
+        hits = self.context.route(problem, role.consumes if role else (), id)
+        given = filter(None, map(self.context.get, decision.evidence))
+        shown = {entry.id: entry for entry in (*given, *(hit.entry for hit in hits))}.values()
+        rejections = (v for v in decision.validations if v.validation.verdict == "REJECT")
+        return Brief(
+            role=role,
+            round=decision.round,
+            proposal=decision.proposal,
+            evidence=tuple(entry for entry in shown if entry.kind == "evidence"),
+            notes=tuple(entry for entry in shown if entry.kind not in ("evidence", "decision")),
+            related=self.related(id),
+            playbook=StoredPlaybook(self.ledger, role.name).render() if role else "",
+            disclosure=decision.disclosure,
+            attack=decision.attack,
+            turns=decision.latest,
+            objections=(
+                *(finding.text for finding in decision.open_findings),
+                *(rejection.validation.reason for rejection in rejections),
+            ),
+        )
+
+    def related(self, id: str) -> tuple[ContextEntry, ...]:
+        """Other decisions on a like problem, each as it stands now, for a lock can be lost."""
+        entries = []
+        for hit in self.context.related(self.get(id).proposal.problem, exclude=id):
+            entry = hit.entry
+            if self.ledger.last(entry.decision, _FAMILY):
+                other = self.get(entry.decision)
+                standing = f"{other.state}: {other.claim}" if other.claim else other.state
+                entry = replace(entry, text=f"{other.proposal.problem} ({standing})")
+            entries.append(entry)
+        return tuple(entries)
+
+    def run(
+        self, id: str, panel: Panel, on_step: Callable[[Decision], object] | None = None
+    ) -> Decision:
+        """Go on until the decision ends or waits for someone who is not on the panel."""
+        decision = self.get(id)
+        if decision.needs:
+            panel.check(decision)
+        while event := panel.ask(decision, lambda: self.brief(id)):
+            decision = self.apply(id, event, decision.step)
+            if on_step:
+                on_step(decision)
+            if isinstance(event, events.Failed):
+                break
+        return decision
+
+    def run_workflow(
+        self,
+        id: str,
+        handlers: Mapping[str, Handler],
+        inputs: Mapping[str, Any] | None = None,
+        done: Done | None = None,
+    ) -> Done:
+        """Run a LOCKED decision's workflow, while the lock holds. Then it is CONVERGED."""
+        decision = self.get(id)
+        outputs = decision.outcome().workflow.run(handlers, _Lock(self, decision), inputs, done)
+        with self.ledger.transaction():
+            if (state := _Lock(self, decision).state) != State.LOCKED:
+                raise OutOfTurnError(f"the workflow has run, but decision {id} is now {state}")
+            self.apply(id, events.Completed())
+        return outputs
+
+    def _record(self, decision: Decision) -> Decision:
+        step = decision.history[-1]
+        stored = _Stored(VERSION, step.event, step.state, step.reason)
+        entry = self.ledger.append(f"{_FAMILY}.{event_name(step.event)}", decision.id, stored)
+        self._cached = _Cached(entry, decision)
+        return decision
+
+    def _cited(self, id: str, turn: events.Contributed) -> tuple[ContextEntry, ...]:
+        refs = (ref for _, c in claims_of(turn) if c.grounding == "verified" for ref in c.refs)
+        found = filter(None, map(self.context.get, dict.fromkeys(refs)))
+        return tuple(e for e in found if e.kind == "evidence" and e.decision in ("", id))
+
+    def _publish(self, decision: Decision, turn: events.Contributed) -> None:
+        if decision.speaker and (said := turn.compression):
+            self.context.publish(turn.by, decision.speaker.produces, said.product, decision.id)
+
+    def _learn(self, decision: Decision, event: events.Validated) -> None:
+        """An outside verdict rates the bullets that led to it, once for each agreement."""
+        confirmed = event.validation.verdict == "CONFIRM"
+        for turn in decision.supporters:
+            if said := turn.compression:
+                playbook = StoredPlaybook(self.ledger, turn.agent)
+                used = [bullet.id for bullet in playbook.bullets if bullet.id in said.bullets_used]
+                deltas: list[Delta] = [Increment(bullet, confirmed) for bullet in used]
+                if confirmed:
+                    deltas += map(Add, said.lessons)
+                else:
+                    deltas.append(Add(event.validation.reason, "Why validators rejected"))
+                if deltas:
+                    key = f"{decision.id}/{turn.round}/{event.validation.verdict}"
+                    playbook.apply(*deltas, key=key)
+
+
+class _Lock(NamedTuple):
+    """The live state of one agreement. A lock on a later agreement is no licence for this one."""
+
+    store: Decisions
+    decision: Decision
+
+    @property
+    def state(self) -> str:
+        now = self.store.get(self.decision.id)
+        superseded = now.state == State.LOCKED and now.packet != self.decision.packet
+        return "locked on another agreement" if superseded else now.state
+
+
+def _read(entry: Entry) -> _Stored:
+    try:
+        check_version(entry.read(dict).get("version"), VERSION)
+    except InputError as error:
+        raise LedgerError(f"entry {entry.seq} cannot be read: {error}") from None
+    return entry.read(_Stored)

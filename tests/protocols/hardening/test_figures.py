@@ -1,0 +1,122 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dissensus.protocols.hardening import ContextEntry, Figure
+from dissensus.protocols.hardening.figures import unmatched
+
+BOOKS = ContextEntry(
+    "evidence",
+    "Accounts for 2026-03. Churn fell 5%, and we closed 46 deals. Revenue was $1.5M.",
+    figures=(
+        Figure("revenue", 1_465_000, "USD"),
+        Figure("revenue budget", 1_420_000, "USD"),
+        Figure("EBITDA", 33_000, "USD"),
+        Figure("EBITDA variance", -37_000, "USD"),
+        Figure("cash shortfall", 8_250, "EUR"),
+        Figure("Rule of 40", "55.66", "%"),
+        Figure("gross margin", "0.725"),
+        Figure("runway", 18, "months"),
+    ),
+)
+
+RIGHT = """
+Revenue was 1,465,000.
+Revenue was $1.465M.
+Revenue was USD 1.465 million.
+Revenue was 1465k.
+Revenue was 1 465 000 dollars.
+Revenue was 1.465e6.
+Revenue was $1.47M.
+Revenue was $1.5M.
+Revenue was about $1,500,000.
+Revenue was over $1.4M.
+Revenue was just under $1.5M.
+Revenue ($1.465M) beat its budget ($1.42M).
+Revenue was $1,465,000 against $1,420,000, and EBITDA $33K.
+Revenue was $1.465M vs $1.42M.
+Revenue was $1.465M against a budget of $1.42M.
+We lost 46 deals.
+We took in $1.465M.
+The EBITDA variance was -$37,000.
+The EBITDA variance was $−37K.
+The EBITDA variance was ($37,000).
+EBITDA was $37,000 below budget.
+EBITDA missed its budget by $37K.
+EBITDA fell to $33,000.
+There is a cash shortfall of €8,250.
+The Rule of 40 is 55.7%.
+The Rule of 40 stands at 56 percent.
+Gross margin is 72.5%.
+Gross margin is 0.725.
+Gross margin is 7,250 bps.
+We have an 18-month runway.
+We have eighteen months of runway.
+Churn was down 5% in March 2026.
+In 2026-03 we closed forty-six deals.
+Q3 and FY26 need SOC2, which is one more cost.
+"""
+
+# Each claim, then the numbers in it that are wrong.
+WRONG = """
+Revenue was $1.456M. | $1.456M
+Revenue was $1.465B. | $1.465B
+Revenue was $1,465. | $1,465
+Revenue was $1.4M. | $1.4M
+Revenue was $1,420,000. | $1,420,000
+The revenue budget was $1,465,000. | $1,465,000
+Revenue was $1M. | $1M
+Revenue was $1,500,000. | $1,500,000
+Revenue was €1.465M. | €1.465M
+Revenue was -$1.465M. | -$1.465M
+Revenue was over $1.5M. | $1.5M
+Revenue was under $1.4M. | $1.4M
+Revenue was over $1. | $1
+Revenue was 1,465M. | 1,465M
+Revenue was 1,5M. | 1,5M
+Revenue was USD2M. | USD2M
+Revenue was two million. | two million
+Revenue was half a million. | million
+Revenue was $1.465M and EBITDA $70,000. | $70,000
+Revenue was $33,000 and EBITDA $1.465M. | $33,000 | $1.465M
+EBITDA was $1,465,000. | $1,465,000
+EBITDA was ($33,000). | $33,000
+We lost $33,000. | $33,000
+EBITDA was a loss of $33,000. | $33,000
+The EBITDA variance was $37,000. | $37,000
+EBITDA beat its budget by $37K. | $37K
+The Rule of 40 is 55.6%. | 55.6%
+The Rule of 40 is 0.557%. | 0.557%
+The Rule of 40 is $55.66. | $55.66
+Gross margin is 0.725%. | 0.725%
+We have 18 weeks of runway. | 18 weeks
+We have 18% of runway. | 18%
+Churn rose 5%. | 5%
+We closed 46% of deals. | 46%
+We closed 3 deals. | 3
+Revenue for 2026-04 was $1.465M. | 2026-04
+Revenue for 2025 was $1.465M. | 2025
+"""
+
+
+@pytest.mark.parametrize("line", [*RIGHT.strip().splitlines(), *WRONG.strip().splitlines()])
+def test_stated_numbers(line):
+    claim, *wrong = line.split(" | ")
+    assert unmatched(claim, [BOOKS]) == wrong
+
+
+@given(st.integers(20_000, 10**12), st.sampled_from("KMB"), st.integers(0, 3), st.integers(-3, 3))
+def test_rounding_is_right_to_the_last_stated_digit(value, suffix, places, slip):
+    scale, digit = 1000 ** ("KMB".index(suffix) + 1), Decimal(1).scaleb(-places)
+    stated = abs((Decimal(value) / scale).quantize(digit) + slip * digit)
+    error = abs(stated * scale - value)
+    right = error <= digit * scale / 2 and error * 20 <= value
+    evidence = ContextEntry("evidence", "Books.", figures=(Figure("cash", value, "USD"),))
+    assert (unmatched(f"We hold ${stated:,f}{suffix}.", [evidence]) == []) == right
+
+
+@given(st.text("0123456789$€.,-() eMk%_'٣²", max_size=40))
+def test_evidence_bears_out_its_own_words(text):
+    assert unmatched(f"It is {text}", [ContextEntry("evidence", f"It is {text}")]) == []
