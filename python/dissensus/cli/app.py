@@ -10,6 +10,7 @@ import typer
 from dissensus.cli.bench import bench
 from dissensus.cli.calibrate import calibrate
 from dissensus.cli.evaluate import evaluate
+from dissensus.cli.harden import harden
 from dissensus.cli.info import info
 from dissensus.cli.ledger import ledger
 from dissensus.cli.mcp import mcp
@@ -25,6 +26,7 @@ app.command()(evaluate)
 app.command()(calibrate)
 app.command()(verify)
 app.add_typer(run, name="run")
+app.add_typer(harden, name="harden")
 app.add_typer(ledger, name="ledger")
 app.add_typer(simulate, name="simulate")
 app.command()(serve)
