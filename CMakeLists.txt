@@ -53,3 +53,5 @@ list(FILTER sources EXCLUDE REGEX "csrc/(kernels|text)/")
 pybind11_add_module(_core NO_EXTRAS ${sources})
 target_link_libraries(_core PRIVATE kernels)
 install(TARGETS _core DESTINATION dissensus)
+# NVRTC compiles the GPU kernels on first use.
+install(DIRECTORY csrc/kernels/cuda csrc/kernels/portable DESTINATION dissensus/include/kernels)

@@ -22,14 +22,14 @@ test-all: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-test-all $(VENV)/.group-
 lint: $(VENV)/.built $(VENV)/.group-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	find csrc -name '*.?pp' | xargs $(BIN)/clang-format --dry-run --Werror
+	find csrc -name '*.?pp' -o -name '*.cuh' | xargs $(BIN)/clang-format --dry-run --Werror
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 format: $(VENV)/.group-lint
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
-	find csrc -name '*.?pp' | xargs $(BIN)/clang-format -i
+	find csrc -name '*.?pp' -o -name '*.cuh' | xargs $(BIN)/clang-format -i
 
 bench: $(VENV)/.built $(VENV)/.group-test $(VENV)/.group-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m pytest $(TESTS) \

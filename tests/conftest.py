@@ -5,10 +5,37 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.gpu.devices import load_cupy
+
 ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--device",
+        choices=["cpu", "emulated", "cuda"],
+        default="cpu",
+        help="where tests/kernels and tests/gpu run; emulated needs CuPy but no GPU",
+    )
+
+
+def pytest_runtest_setup(item):
+    device = item.config.getoption("device")
+    if device != "cpu" and item.get_closest_marker("host_only"):
+        pytest.skip("applies to the CPU alone")
+    if device == "emulated" and item.get_closest_marker("heavy"):
+        pytest.skip("too slow for an emulated GPU")
+
+
+@pytest.fixture(scope="session")
+def cupy(request):
+    """CuPy, or its stand-in on an emulated GPU."""
+    if (device := request.config.getoption("device")) == "cpu":
+        pytest.skip("needs --device emulated, or a GPU and --device cuda")
+    return load_cupy(device)
 
 
 @pytest.fixture(scope="session")

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bindings/device.hpp"
+
 namespace dissensus {
 namespace {
 
-py::object converter(const char* name) {
-  return py::module_::import("dissensus.kernels.arrays").attr(name);
-}
+constexpr int kContiguous = py::array::c_style | int{py::detail::npy_api::NPY_ARRAY_ALIGNED_};
 
 // Subclasses are left to Python: a masked array, for one, means more than its buffer says.
 bool is_plain_floats(py::handle value, int type_number) {
@@ -32,33 +32,40 @@ bool overlap(const py::array& a, const py::array& b) {
   return x.first < y.second && y.first < x.second;
 }
 
-py::array checked_out(py::handle out, const py::dtype& dtype, const Shape& shape) {
-  if (!py::isinstance<py::array>(out)) {
-    refuse("out must be a NumPy array, not {}", py::type::of(out).attr("__name__"));
-  }
-  const auto array = py::reinterpret_borrow<py::array>(out);
-  if (!std::equal(shape.begin(), shape.end(), array.shape(), array.shape() + array.ndim())) {
-    refuse("out has shape {}, but the result has shape {}", shape_of(array),
-           shape_of(py::array(dtype, shape)));
-  }
-  if (!array.dtype().equal(dtype)) {
-    refuse("out has dtype {}, but the result has dtype {}", array.dtype(), dtype);
-  }
-  if (!array.writeable()) refuse("out is read-only");
-  return array;
-}
-
 py::array destination(py::handle out, const py::dtype& dtype, const Shape& shape,
                       std::span<const py::array> inputs) {
   if (out.is_none()) return py::array(dtype, shape);
-  const py::array array = checked_out(out, dtype, shape);
-  constexpr int kPlain = py::array::c_style | int{py::detail::npy_api::NPY_ARRAY_ALIGNED_};
-  const bool direct = (array.flags() & kPlain) == kPlain &&
-                      std::ranges::none_of(inputs, [&](auto& in) { return overlap(array, in); });
-  return direct ? array : py::array(dtype, shape);
+  if (!py::isinstance<py::array>(out)) {
+    if (on_gpu(out)) refuse("out is on a GPU, but the input is on the CPU");
+    refuse("out must be a NumPy array, not {}", py::type::of(out).attr("__name__"));
+  }
+  const auto array = py::reinterpret_borrow<py::array>(out);
+  return takes_result(array, dtype, shape, inputs) ? array : py::array(dtype, shape);
 }
 
 }  // namespace
+
+py::object converter(const char* name) {
+  // Importing it on each call would cost more than converting a short list.
+  PYBIND11_CONSTINIT static py::gil_safe_call_once_and_store<py::object> arrays;
+  const auto load = [] { return py::module_::import("dissensus.kernels.arrays"); };
+  return arrays.call_once_and_store_result(load).get_stored().attr(name);
+}
+
+bool takes_result(const py::array& out, const py::dtype& dtype, const Shape& shape,
+                  std::span<const py::array> inputs) {
+  if (!std::equal(shape.begin(), shape.end(), out.shape(), out.shape() + out.ndim())) {
+    py::list wanted;
+    for (const py::ssize_t length : shape) wanted.append(length);
+    refuse("out has shape {}, but the result has shape {}", shape_of(out), py::tuple(wanted));
+  }
+  if (!out.dtype().equal(dtype)) {
+    refuse("out has dtype {}, but the result has dtype {}", out.dtype(), dtype);
+  }
+  if (!out.writeable()) refuse("out is read-only");
+  return (out.flags() & kContiguous) == kContiguous &&
+         std::ranges::none_of(inputs, [&](auto& in) { return overlap(out, in); });
+}
 
 size_t thread_limit(py::handle threads) {
   if (threads.is_none()) return 0;
@@ -96,6 +103,16 @@ std::vector<py::array> float_arrays(std::span<const py::handle> values,
   }
   for (py::handle array : converter("as_floats")(named)) arrays.push_back(array.cast<py::array>());
   return arrays;
+}
+
+py::array symbol_array(py::handle value) {
+  if (Py_TYPE(value.ptr()) == py::detail::npy_api::get().PyArray_Type_) {
+    const auto array = py::reinterpret_borrow<py::array>(value);
+    const char kind = array.dtype().kind();
+    const bool plain = array.ndim() > 0 && (array.flags() & kContiguous) == kContiguous;
+    if (plain && (kind == 'i' || kind == 'u')) return array;
+  }
+  return converter("as_symbols")(value);
 }
 
 std::vector<size_t> session_offsets(py::handle offsets, size_t count) {

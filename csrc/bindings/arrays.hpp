@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/numbers.hpp"
+#include "kernels/portable/numbers.hpp"
 
 namespace dissensus {
 
@@ -26,6 +26,9 @@ template <class... Arguments>
 
 inline py::object shape_of(const py::array& array) { return array.attr("shape"); }
 
+// A function of dissensus.kernels.arrays.
+py::object converter(const char* name);
+
 // The `threads=` argument, as parallel_for takes it.
 size_t thread_limit(py::handle threads);
 
@@ -40,6 +43,9 @@ std::vector<py::array> float_arrays(std::span<const py::handle> values,
 inline py::array float_array(py::handle value, const char* name) {
   return float_arrays({&value, 1}, {name})[0];
 }
+
+// The value as a contiguous array of integers.
+py::array symbol_array(py::handle value);
 
 // The bounds of the sessions among `count` rows, checked and copied.
 std::vector<size_t> session_offsets(py::handle offsets, size_t count);
@@ -69,6 +75,10 @@ template <class T>
 Rows<T> rows_of(const py::array& array) {
   return {static_cast<const T*>(array.data()), array.strides(0) / py::ssize_t{sizeof(T)}};
 }
+
+// Refuses an `out` that cannot hold the result, and says whether a kernel may write straight to it.
+bool takes_result(const py::array& out, const py::dtype& dtype, const Shape& shape,
+                  std::span<const py::array> inputs);
 
 // Where a result goes. That is the caller's `out` if it is contiguous and overlaps no input, and
 // otherwise a new array, which `finish` copies to `out` if there is one.

@@ -67,6 +67,9 @@ class Broadcast {
     });
   }
 
+  const Shape& lengths() const { return lengths_; }
+  const Shape& strides() const { return strides_; }
+
   Shape shape;  // Without the last axis.
   size_t dim;
   size_t count = 1;

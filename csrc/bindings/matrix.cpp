@@ -1,7 +1,8 @@
 // The cosine of every pair of rows.
 #include <array>
 
-#include "bindings/arrays.hpp"
+#include "bindings/device.hpp"
+#include "bindings/shapes.hpp"
 #include "kernels/kernels.hpp"
 #include "parallel.hpp"
 
@@ -58,13 +59,12 @@ void by_blas(const py::array& a, const py::array& b, Output& output) {
 
 py::object cosine_matrix(py::handle a_value, py::handle b_value, py::handle out,
                          py::handle threads) {
+  if (on_gpu(a_value) || on_gpu(b_value))
+    return call_gpu("cosine_matrix", threads, a_value, b_value, out);
   const size_t limit = thread_limit(threads);
   const auto arrays = float_arrays(std::array{a_value, b_value}, {"a", "b"});
   const py::array &a = arrays[0], &b = arrays[1];
-  if (a.ndim() != 2 || b.ndim() != 2 || a.shape(1) != b.shape(1) || a.shape(1) == 0) {
-    refuse("cosine_matrix needs shapes (n, d) and (m, d) with d > 0, not {} and {}", shape_of(a),
-           shape_of(b));
-  }
+  check_matrices(a, b);
   const size_t n = a.shape(0), m = b.shape(0), dim = a.shape(1);
   return with_float_type(a, [&]<class T>(T) {
     Output output(out, dtype_of<Real<T>>(), {a.shape(0), b.shape(0)}, arrays);

@@ -10,6 +10,7 @@ namespace dissensus {
 void bind_blend(py::module_& module);
 void bind_claims(py::module_& module);
 void bind_codebook(py::module_& module);
+void bind_device(py::module_& module);
 void bind_encode(py::module_& module);
 void bind_logs(py::module_& module);
 void bind_matrix(py::module_& module);
@@ -38,6 +39,7 @@ PYBIND11_MODULE(_core, module) {
   bind_blend(module);
   bind_claims(module);
   bind_codebook(module);
+  bind_device(module);
   bind_encode(module);
   bind_logs(module);
   bind_matrix(module);

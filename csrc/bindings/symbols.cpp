@@ -1,12 +1,12 @@
 // The kernels that make symbols and count their phrases.
-#include "bindings/arrays.hpp"
+#include "bindings/device.hpp"
+#include "bindings/shapes.hpp"
 #include "kernels/leaders.hpp"
 #include "kernels/lz76.hpp"
 
 namespace dissensus {
 namespace {
 
-// Python has made `symbols` a contiguous integer array with at least one axis.
 py::object count_phrases(const py::array& symbols, std::span<const size_t> offsets, size_t window,
                          size_t step, const Shape& shape, py::handle out, py::handle threads) {
   const size_t limit = thread_limit(threads);
@@ -23,14 +23,19 @@ py::object count_phrases(const py::array& symbols, std::span<const size_t> offse
 }
 
 // Rows laid end to end are windows that neither overlap nor leave gaps.
-py::object whole_lz76(const py::array& symbols, py::handle out, py::handle threads) {
+py::object whole_lz76(py::handle value, py::handle out, py::handle threads) {
+  if (on_gpu(value)) return call_gpu("lz76", threads, value, out);
+  const py::array symbols = symbol_array(value);
   const Shape shape(symbols.shape(), symbols.shape() + symbols.ndim() - 1);
   const size_t length = symbols.shape(shape.size()), offsets[] = {0, size_t(symbols.size())};
   return count_phrases(symbols, offsets, length, length, shape, out, threads);
 }
 
-py::object windowed_lz76(const py::array& symbols, size_t window, size_t step, py::handle offsets,
+py::object windowed_lz76(py::handle value, size_t window, size_t step, py::handle offsets,
                          py::handle out, py::handle threads) {
+  if (on_gpu(value)) return call_gpu("rolling_lz76", threads, value, window, step, offsets, out);
+  const py::array symbols = symbol_array(value);
+  check_sequences(symbols, offsets);
   Shape shape(symbols.shape(), symbols.shape() + symbols.ndim());
   const size_t length = shape.back();
   std::vector<size_t> bounds;
@@ -38,7 +43,6 @@ py::object windowed_lz76(const py::array& symbols, size_t window, size_t step, p
     bounds = even_offsets(length ? symbols.size() / length : 0, length);
     shape.back() = length / step;
   } else {
-    if (shape.size() != 1) refuse("offsets need flat symbols, not shape {}", shape_of(symbols));
     bounds = session_offsets(offsets, length);
     if (step > 1) shape.back() = 0;
     for (size_t s = 1; step > 1 && s < bounds.size(); ++s) {
@@ -51,17 +55,12 @@ py::object windowed_lz76(const py::array& symbols, size_t window, size_t step, p
 py::object symbolize_sessions(py::handle value, py::handle threshold, py::handle offsets,
                               py::handle out, py::handle threads) {
   const double bar = cosine_argument("threshold", threshold);
+  if (on_gpu(value)) return call_gpu("symbolize", threads, value, bar, offsets, out);
   const size_t limit = thread_limit(threads);
   py::array vectors = float_array(value, "vectors");
+  check_sessions(vectors, offsets);
   const Shape shape(vectors.shape(), vectors.shape() + vectors.ndim() - 1);
   const py::ssize_t dim = vectors.shape(shape.size());
-  if (shape.empty() || shape.size() > 2 || dim == 0) {
-    refuse("vectors must have shape (n, d) or (sessions, n, d) with d > 0, not {}",
-           shape_of(vectors));
-  }
-  if (!offsets.is_none() && shape.size() == 2) {
-    refuse("offsets need vectors of shape (n, d), not {}", shape_of(vectors));
-  }
   const py::ssize_t count = vectors.size() / dim;
   const std::vector<size_t> bounds =
       offsets.is_none() ? even_offsets(shape.size() == 2 ? shape[0] : 1, shape.back())

@@ -1,7 +1,9 @@
 // The kernels that take rows of floats and give floats.
+#include <algorithm>
 #include <array>
 
 #include "bindings/broadcast.hpp"
+#include "bindings/device.hpp"
 #include "kernels/kernels.hpp"
 
 namespace dissensus {
@@ -12,6 +14,7 @@ template <class T>
 constexpr double kRead = 0.02 * sizeof(T);
 
 py::object cosine(py::handle a, py::handle b, py::handle out, py::handle threads) {
+  if (on_gpu(a) || on_gpu(b)) return call_gpu("cosine", threads, a, b, out);
   const auto arrays = float_arrays(std::array{a, b}, {"a", "b"});
   const Broadcast batch(arrays);
   return with_float_type(arrays[0], [&]<class T>(T) {
@@ -29,6 +32,7 @@ py::object disagreement(const py::tuple& positions, py::handle out, py::handle t
   if (k < 2) refuse("disagreement needs two or more positions, each its own argument; got {}", k);
   std::vector<py::handle> values;
   for (const py::handle position : positions) values.push_back(position);
+  if (std::ranges::any_of(values, on_gpu)) return call_gpu("disagreement", threads, positions, out);
   const auto arrays = float_arrays(values, {});
   const Broadcast batch(arrays);
   return with_float_type(arrays[0], [&]<class T>(T) {
@@ -46,6 +50,7 @@ py::object disagreement(const py::tuple& positions, py::handle out, py::handle t
 py::object project(py::handle x, py::handle center, py::handle min_cosine, py::handle out,
                    py::handle threads) {
   const double rim = cosine_argument("min_cosine", min_cosine);
+  if (on_gpu(x) || on_gpu(center)) return call_gpu("project", threads, x, center, rim, out);
   const auto arrays = float_arrays(std::array{x, center}, {"x", "center"});
   const Broadcast batch(arrays);
   Shape shape = batch.shape;
@@ -64,6 +69,7 @@ py::object project(py::handle x, py::handle center, py::handle min_cosine, py::h
 
 template <bool Logits>
 py::object entropy(py::handle values, py::handle out, py::handle threads) {
+  if (on_gpu(values)) return call_gpu(Logits ? "softmax_entropy" : "entropy", threads, values, out);
   const auto arrays = float_arrays({&values, 1}, {Logits ? "logits" : "weights"});
   const Broadcast batch(arrays);
   return with_float_type(arrays[0], [&]<class T>(T) {

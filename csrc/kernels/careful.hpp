@@ -1,8 +1,8 @@
-// Float64 arithmetic in one fixed order, safe at any magnitude and the same on every CPU. The fast
+// portable/careful.hpp on one thread, compiled once so that it is the same on every CPU. The fast
 // kernels hand over the rows and the near calls that their own precision cannot settle.
 #pragma once
 
-#include "kernels/numbers.hpp"
+#include "kernels/portable/numbers.hpp"
 
 namespace dissensus {
 

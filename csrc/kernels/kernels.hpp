@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "kernels/masks.hpp"
-#include "kernels/numbers.hpp"
+#include "kernels/portable/numbers.hpp"
 #include "kernels/screen.hpp"
 #include "text/text.hpp"
 

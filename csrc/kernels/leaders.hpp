@@ -10,8 +10,6 @@
 
 namespace dissensus {
 
-inline constexpr std::int32_t kNoSymbol = -1;
-
 // Leaders from an approximate search, which stand in for a search of the first `among` leaders.
 struct Shortlists {
   Rows<std::int64_t> rows;  // Each is ascending. Negative entries are padding.

@@ -123,6 +123,10 @@ struct Ends {
 
 }  // namespace
 
+void check_window(size_t window) {
+  if (window > 1 << 29) throw std::invalid_argument("a window is limited to 2^29 symbols");
+}
+
 int32_t lz76(Symbols symbols, size_t count) {
   if (count == 0) return 0;
   if (count > kMaxMaskWindow) return phrase_starts(symbols, count).size();
@@ -147,7 +151,7 @@ void rolling_lz76(Symbols symbols, std::span<const size_t> offsets, size_t windo
   const std::span<const size_t> written = step == 1 ? offsets : strided;
   if (written.back() == 0) return;
   window = std::min(window, longest);
-  if (window > kMaxWindow) throw std::invalid_argument("a window is limited to 2^29 symbols");
+  check_window(window);
 
   // Visits the ends in (low, high], counted along the whole input.
   const auto for_ends = [&](size_t low, size_t high, auto visit) {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/numbers.hpp"
+#include "kernels/portable/numbers.hpp"
 
 namespace dissensus {
 
@@ -18,7 +18,8 @@ struct Symbols {
   }
 };
 
-inline constexpr size_t kMaxWindow = size_t{1} << 29;
+// Refuses a window that is too long to sort.
+void check_window(size_t window);
 
 std::int32_t lz76(Symbols symbols, size_t count);
 

@@ -4,24 +4,20 @@
 
 #include <cstdint>
 
-#include "kernels/numbers.hpp"
+#include "kernels/portable/numbers.hpp"
 
 namespace dissensus {
 
-inline constexpr size_t kMaxMaskWindow = 256;
 inline constexpr size_t kMaxMaskStep = 2 * kMaxMaskWindow;
 inline constexpr size_t kMaxMaskCount = 2048 + kMaxMaskWindow;
 
-// In word w of a mask, the top bit is offset 32 w + 1 and the lowest is offset 32 w + 32.
-//
 // Positions are stored as a matrix of `step` rows, column by column. Windows that start `step`
 // apart then find their masks side by side, and one load serves a whole vector of them.
 struct Masks {
-  static constexpr size_t kMaxWords = kMaxMaskWindow / 32;
   static constexpr size_t kOverread = 32;  // Spare lanes read this far past the last window.
 
   size_t step, columns;
-  std::uint32_t words[kMaxWords][kMaxMaskCount + kMaxMaskStep + kOverread];
+  std::uint32_t words[kMaxMaskWords][kMaxMaskCount + kMaxMaskStep + kOverread];
 };
 
 }  // namespace dissensus

@@ -12,7 +12,7 @@
 
 #include <cstdint>
 
-#include "kernels/numbers.hpp"
+#include "kernels/portable/numbers.hpp"
 
 namespace dissensus {
 

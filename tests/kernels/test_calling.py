@@ -49,6 +49,7 @@ def test_layout_changes_no_result(rng, dtype, kernel):
         assert_array_equal(kernel(same), kernel(x), strict=True)
 
 
+@pytest.mark.host_only
 def test_dlpack_lists_and_mixed_types(rng):
     a, b = rng.random((2, 5, 9), np.float32)
     assert_array_equal(ds.cosine(OnlyDLPack(a), OnlyDLPack(b)), ds.cosine(a, b), strict=True)
@@ -58,6 +59,7 @@ def test_dlpack_lists_and_mixed_types(rng):
     assert ds.lz76(OnlyDLPack(np.arange(4))) == 4
 
 
+@pytest.mark.host_only
 def test_a_masked_value_is_missing_not_a_number():
     rows = np.ma.array([[1.0, 2], [3, 4]], mask=[[0, 0], [0, 1]])
     for given in (rows, list(rows)):
@@ -122,6 +124,7 @@ def run_large_calls(threads):
 
 
 @pytest.mark.heavy
+@pytest.mark.host_only
 def test_threads_and_forks_change_no_bit():
     expected = run_large_calls(1)
     outcomes = [run_large_calls(threads) for threads in (None, 7)]
@@ -132,6 +135,7 @@ def test_threads_and_forks_change_no_bit():
             assert_array_equal(result, wanted)
 
 
+@pytest.mark.host_only
 def test_python_runs_while_a_kernel_does():
     vectors = np.random.default_rng(1).standard_normal((8000, 128), np.float32)
     out = np.full(len(vectors), -2, np.int32)
@@ -146,6 +150,7 @@ def test_python_runs_while_a_kernel_does():
 
 
 X = np.ones((3, 4), np.float32)
+on_host = partial(pytest.param, marks=pytest.mark.host_only)
 
 
 @pytest.mark.parametrize(
@@ -157,11 +162,11 @@ X = np.ones((3, 4), np.float32)
         (lambda: ds.cosine_matrix(X, X[0]), "not (3, 4) and (4,)"),
         (lambda: ds.cosine([], []), "empty last axis"),
         (lambda: ds.cosine(1, 2), "a must be an array or a list, not one int"),
-        (lambda: ds.cosine(X, [[1, 2], [3]]), "b cannot be read as an array"),
+        on_host(lambda: ds.cosine(X, [[1, 2], [3]]), "b cannot be read as an array"),
         (lambda: ds.cosine(X, X + 1j), "b must hold real numbers, not complex64"),
-        (lambda: ds.entropy(["a"]), "weights must hold real numbers"),
+        on_host(lambda: ds.entropy(["a"]), "weights must hold real numbers"),
         (lambda: ds.disagreement(X), "two or more positions"),
-        (lambda: ds.disagreement(X, [None]), "position 1 must hold real numbers"),
+        on_host(lambda: ds.disagreement(X, [None]), "position 1 must hold real numbers"),
         (lambda: ds.project(X, X, 1.5), "min_cosine must be a cosine from -1 to 1, not 1.5"),
         (lambda: ds.symbolize(X, np.nan), "threshold must be a cosine"),
         (lambda: ds.symbolize(X, "high"), "threshold must be a cosine"),
@@ -178,7 +183,7 @@ X = np.ones((3, 4), np.float32)
         (lambda: ds.encode({"content": "hi"}), "texts must be a list of str, not dict"),
         (lambda: ds.encode(["a", None]), "texts[1] is NoneType, not str"),
         (lambda: ds.cosine(X, X, threads=0), "threads must be a positive integer"),
-        (lambda: ds.cosine(X, X, out=[0, 0, 0]), "out must be a NumPy array"),
+        on_host(lambda: ds.cosine(X, X, out=[0, 0, 0]), "out must be a NumPy array"),
         (lambda: ds.cosine(X, X, out=X), "out has shape (3, 4), but the result has shape (3,)"),
         (lambda: ds.cosine(X, X, out=np.ones(3)), "out has dtype float64"),
         (lambda: ds.cosine(X, X, out=np.broadcast_to(X[0, 0], 3)), "out is read-only"),

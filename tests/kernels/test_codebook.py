@@ -15,6 +15,8 @@ import dissensus as ds
 from dissensus.kernels import codebook as module
 from tests.kernels.test_symbolize import ideas
 
+pytestmark = pytest.mark.host_only
+
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("topics", [5, 300, 3000])

@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose
 import dissensus as ds
 from tests import reference
 
+pytestmark = pytest.mark.host_only
+
 PIECES = ["the", "Plan", "x_1", "42", "A" * 16, "b" * 17, "Café", "ПЛАН", "Straße", "𐐀", "한글"]
 SEPARATORS = [" ", "\n", ", ", "-", "’", "\0", "\xa0", "\ud83d", "𝄞", "@[`{/:", " " * 70]
 

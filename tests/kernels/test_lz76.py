@@ -46,6 +46,7 @@ def test_long_sequences_made_of_repeated_pieces(pieces, random):
     assert ds.lz76(symbols) == reference.lz76(symbols)
 
 
+@pytest.mark.heavy
 def test_a_million_distinct_symbols_are_a_million_phrases():
     assert ds.lz76(np.arange(1_000_000)) == ds.lz76(np.arange(1_000_000)[::-1]) == 1_000_000
 
@@ -85,6 +86,7 @@ def test_any_integer_type(rng, dtype, length):
     assert ds.lz76(symbols) == reference.lz76(symbols)
 
 
+@pytest.mark.host_only
 def test_integers_beyond_numpy():
     assert ds.lz76([2**70, 2**70 + 1, 2**70 + 2]) == 3
     assert ds.lz76([2**63, 2**63 + 1, -1]) == 3

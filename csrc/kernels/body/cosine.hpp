@@ -1,14 +1,13 @@
 // Dot products and cosines: by rows, and of every pair in a block.
 #pragma once
 
+#include "kernels/body/elementary.hpp"
 #include "kernels/body/sums.hpp"
 #include "kernels/careful.hpp"
 #include "kernels/kernels.hpp"
+#include "kernels/portable/formulas.hpp"
 
 namespace dissensus::DISSENSUS_LEVEL {
-
-// Where the product of rows i and j, with j <= i, stands among all products of a set of rows.
-constexpr size_t pair_index(size_t i, size_t j) { return i * (i + 1) / 2 + j; }
 
 template <class T>
 DISSENSUS_INLINE Sums<Real<T>, 1> sum_products(const T* a, const T* b, size_t dim) {
@@ -72,22 +71,10 @@ class PairProducts {
   Vec<R> b_square_{};
 };
 
-template <class V>
-DISSENSUS_INLINE auto in_range(V square) {
-  return (square > kMinSquare<Lane<V>>)&(square < kMaxSquare<Lane<V>>);
-}
-
-// Keeps NaN.
-template <class V>
-DISSENSUS_INLINE V clip_cosine(V x) {
-  return min(splat<V>(1), max(splat<V>(-1), x));
-}
-
-// Cosines from their sums, with careful(lane) for the lanes whose sums cannot be trusted. One root
-// of the product, unlike a product of roots, gives exactly 1 for equal rows.
+// Cosines from their sums, with careful(lane) for the lanes whose sums cannot be trusted.
 template <class V, class Fallback>
 DISSENSUS_INLINE V cosines_from(V ab, V aa, V bb, size_t size, Fallback careful) {
-  V cosines = clip_cosine(ab / sqrt(aa * bb));
+  V cosines = cosine_from(ab, aa, bb);
   const auto unsafe = ~(in_range(aa) & in_range(bb));
   if (__builtin_expect(lane_bits(unsafe) != 0, false)) {
     for (size_t i = 0; i < size; ++i) {

@@ -3,14 +3,13 @@
 #pragma once
 
 #include "kernels/body/cosine.hpp"
-#include "kernels/body/elementary.hpp"
 
 namespace dissensus::DISSENSUS_LEVEL {
 
 // `product(i, j)` gives the dot products of positions i and j. `support` has room for k vectors.
 template <class T, class V, class Product>
-DISSENSUS_INLINE V disagreement_from(const Rows<T>* positions, size_t k, size_t first, size_t size,
-                                     size_t dim, V* support, Product product) {
+DISSENSUS_INLINE V group_disagreement(const Rows<T>* positions, size_t k, size_t first, size_t size,
+                                      size_t dim, V* support, Product product) {
   for (size_t i = 0; i < k; ++i) {
     support[i] = splat<V>(1);
     for (size_t j = 0; j < i; ++j) {
@@ -18,19 +17,11 @@ DISSENSUS_INLINE V disagreement_from(const Rows<T>* positions, size_t k, size_t 
           cosines_from(product(i, j), product(i, i), product(j, j), size, [=](size_t lane) {
             return Careful<T>::cosine(positions[i][first + lane], positions[j][first + lane], dim);
           });
-      support[i] += max(V{}, cosines);
-      support[j] += max(V{}, cosines);
+      support[i] += support_from(cosines);
+      support[j] += support_from(cosines);
     }
   }
-  const V count = splat<V>(k);
-  V bits{};
-  // One logarithm serves as many positions as can be multiplied without overflow.
-  for (size_t i = 0; i < k;) {
-    V most = splat<V>(1), found = most;
-    for (const size_t end = min(k, i + 5); i < end; ++i) most *= count, found *= support[i];
-    bits += found == found ? log2(most / found) : found;
-  }
-  return min(log2(count), bits / count);
+  return disagreement_from(support, k);
 }
 
 // Few positions: all their products fit in registers, and each row is read once.
@@ -39,8 +30,8 @@ void disagreement_of_few(const Rows<T>* positions, size_t count, size_t dim, Rea
   for_groups(count, out, [=](size_t first, size_t size) DISSENSUS_INLINE_LAMBDA {
     auto sums = all_products<K>(positions, first, size, dim);
     Vec<Real<T>> support[K];
-    return disagreement_from(positions, K, first, size, dim, support,
-                             [&](size_t i, size_t j) { return sums[pair_index(i, j)]; });
+    return group_disagreement(positions, K, first, size, dim, support,
+                              [&](size_t i, size_t j) { return sums[pair_index(i, j)]; });
   });
 }
 
@@ -59,7 +50,7 @@ void disagreement(const Rows<T>* positions, size_t k, size_t count, size_t dim,
       return group_products(positions[i].from(first), positions[j].from(first), size, dim);
     };
     for (size_t i = 0; i < k; ++i) squares[i] = product(i, i);
-    return disagreement_from(positions, k, first, size, dim, squares + k, [=](size_t i, size_t j) {
+    return group_disagreement(positions, k, first, size, dim, squares + k, [=](size_t i, size_t j) {
       return i == j ? squares[i] : product(i, j);
     });
   });

@@ -6,8 +6,6 @@
 
 namespace dissensus::DISSENSUS_LEVEL {
 
-inline constexpr double kLn2 = 0.693147180559945309417;
-
 template <class R>
 struct Format {
   using Bits = std::conditional_t<sizeof(R) == 4, std::uint32_t, std::uint64_t>;
@@ -35,6 +33,11 @@ DISSENSUS_INLINE V log2(V x) {
   DISSENSUS_UNROLL
   for (int n = last - 2; n > 0; n -= 2) series = series * (s * s) + R(2 / kLn2 / n);
   return exponent + s * series;
+}
+
+template <class V>
+DISSENSUS_INLINE V log2_of_share(V q) {
+  return log2(q);
 }
 
 // For exponents whose power is a normal number.

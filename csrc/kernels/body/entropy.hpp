@@ -1,39 +1,11 @@
 // Shannon entropy of weights and of logits.
-//
-// With q the weights divided by the largest, H = log2(sum q) - sum(q log2 q) / sum(q). Nothing can
-// overflow, and both terms have one sign, so nothing cancels.
 #pragma once
 
 #include "kernels/body/elementary.hpp"
 #include "kernels/body/sums.hpp"
+#include "kernels/portable/formulas.hpp"
 
 namespace dissensus::DISSENSUS_LEVEL {
-
-// Each reading of a row says what an impossible outcome looks like, and adds q and q log2 q to the
-// sums. A row that has no entropy makes the first sum NaN.
-struct Weights {
-  static constexpr float kImpossible = 0;
-
-  template <class V, class S>
-  DISSENSUS_INLINE static void add(S& sums, V weights, V top) {
-    const V q = weights < 0 ? splat<V>(__builtin_nanf("")) : weights / top;
-    sums[0] += q;
-    sums[1] += q * log2(q);
-  }
-};
-
-struct Logits {
-  static constexpr float kImpossible = -__builtin_inff();
-
-  template <class V, class S>
-  DISSENSUS_INLINE static void add(S& sums, V logits, V top) {
-    const V floor = splat<V>(1 - Format<Lane<V>>::kBias);
-    const V bits = max(floor, (logits - top) * Lane<V>(1 / kLn2));
-    const V q = bits == floor ? V{} : exp2(bits);
-    sums[0] += q;
-    sums[1] += q * bits;
-  }
-};
 
 // Short rows would leave most of a vector empty, so they are turned to lie one in each lane.
 template <class R>
@@ -76,7 +48,7 @@ void entropy(Rows<T> rows, size_t count, size_t dim, Real<T>* out) {
                                          [=](size_t i) DISSENSUS_INLINE_LAMBDA {
                                            return sum_long_row<Reading>(rows[first + i], dim);
                                          });
-    return log2(sums[0]) - sums[1] / sums[0];
+    return entropy_from(sums[0], sums[1]);
   });
 }
 

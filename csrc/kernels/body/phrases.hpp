@@ -1,13 +1,9 @@
-// LZ76 over windows, bit-parallel.
-//
-// A phrase grows for as long as it can be copied from some earlier offset. Each position has a mask
-// of the offsets at which the same symbol stands, so one step is to AND that mask into the set of
-// live offsets; when none is left, the phrase ends. That has no branches and ignores the alphabet,
-// so each lane can parse its own window.
+// LZ76 over windows, with a window in each lane.
 #pragma once
 
 #include "kernels/body/simd.hpp"
 #include "kernels/masks.hpp"
+#include "kernels/portable/parse.hpp"
 
 namespace dissensus::DISSENSUS_LEVEL {
 
@@ -64,28 +60,12 @@ inline void match_masks(const void* symbols, size_t width, size_t count, size_t 
   if (width == 8) as(std::uint64_t{});
 }
 
-// The state of one parse, or of one in each lane if L is a vector.
+// Reads the words of the mask in a cell, and in as many more as L has lanes.
 template <class L>
-struct Parse {
-  L live[Masks::kMaxWords] = {};
-  L ended = ~L{};  // All ones between phrases, when every offset comes alive again.
-  L phrases = {};
-
-  // Takes a symbol while the window reaches back `Whole` words and the `reach` bits of one more.
-  template <size_t Whole>
-  DISSENSUS_INLINE void step(const Masks& masks, size_t cell, L reach) {
-    L any = live[Whole] = (live[Whole] | ended) & (read<L>(masks.words[Whole] + cell) & reach);
-    DISSENSUS_UNROLL
-    for (size_t w = 0; w != Whole; ++w) {
-      any |= live[w] = (live[w] | ended) & read<L>(masks.words[w] + cell);
-    }
-    ended = any == 0 ? ~L{} : L{};
-    phrases -= ended;
-  }
-
-  // An unfinished last phrase counts too.
-  DISSENSUS_INLINE L count() const { return phrases + 1 + ended; }
-};
+DISSENSUS_INLINE auto mask_at(const Masks& masks, size_t cell) {
+  return [&masks, cell](size_t w)
+             DISSENSUS_INLINE_LAMBDA { return read<L>(masks.words[w] + cell); };
+}
 
 // Walks the cells of consecutive positions.
 struct Cursor {
@@ -97,26 +77,12 @@ struct Cursor {
         row(position % std::uint32_t(step)),
         cell(row * columns + position / std::uint32_t(step)) {}
 
-  DISSENSUS_INLINE void advance() {
+  DISSENSUS_INLINE void operator++() {
     const bool wraps = ++row == step;
     cell += wraps ? 1 - (step - 1) * columns : columns;
     row = wraps ? 0 : row;
   }
 };
-
-// Calls take(whole, cell, reach) for each of a window's symbols; `whole` is known at compile time.
-// Early in a window few offsets are valid, so those steps work on fewer words.
-template <class L, size_t Whole = 0, class Take>
-DISSENSUS_INLINE void walk(Cursor cursor, size_t length, Take take) {
-  L reach{};
-  for (size_t left = min<size_t>(length, 32); left > 0; --left, cursor.advance()) {
-    take(std::integral_constant<size_t, Whole>(), cursor.cell, reach);
-    reach = reach >> 1 | 1u << 31;
-  }
-  if constexpr (Whole + 1 < Masks::kMaxWords) {
-    if (length > 32) walk<L, Whole + 1>(cursor, length - 32, take);
-  }
-}
 
 inline void count_windows(const Masks& masks, size_t start, size_t window, size_t count,
                           std::int32_t* out) {
@@ -125,9 +91,9 @@ inline void count_windows(const Masks& masks, size_t start, size_t window, size_
   Cursor cursor(masks, start);
   for (size_t done = 0; done < count; done += 2 * lanes, cursor.cell += 2 * lanes) {
     Parse<Words> left, right;  // One alone would wait on its own last step.
-    walk<Words>(cursor, window, [&](auto whole, size_t cell, Words reach) DISSENSUS_INLINE_LAMBDA {
-      left.step<whole>(masks, cell, reach);
-      right.step<whole>(masks, cell + lanes, reach);
+    walk<Words>(cursor, window, [&](auto whole, Cursor at, Words reach) DISSENSUS_INLINE_LAMBDA {
+      left.step<whole.value>(mask_at<Words>(masks, at.cell), reach);
+      right.step<whole.value>(mask_at<Words>(masks, at.cell + lanes), reach);
     });
     const Words counts[] = {left.count(), right.count()};
     if (done + 2 * lanes <= count) {
@@ -143,8 +109,8 @@ inline void count_prefixes(const Masks& masks, size_t start, size_t first, size_
   Parse<std::uint32_t> parse;
   size_t wait = first;
   walk<std::uint32_t>(Cursor(masks, start), first + (count - 1) * masks.step,
-                      [&](auto whole, size_t cell, std::uint32_t reach) DISSENSUS_INLINE_LAMBDA {
-                        parse.step<whole>(masks, cell, reach);
+                      [&](auto whole, Cursor at, std::uint32_t reach) DISSENSUS_INLINE_LAMBDA {
+                        parse.step<whole.value>(mask_at<std::uint32_t>(masks, at.cell), reach);
                         if (--wait == 0) *out++ = parse.count(), wait = masks.step;
                       });
 }

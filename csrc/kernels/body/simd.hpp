@@ -5,9 +5,10 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
-#include "kernels/numbers.hpp"
+#include "kernels/portable/numbers.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -16,7 +17,6 @@
 #endif
 
 #define DISSENSUS_INLINE_LAMBDA __attribute__((always_inline))
-#define DISSENSUS_UNROLL _Pragma("GCC unroll 32")
 
 namespace dissensus::DISSENSUS_LEVEL {
 

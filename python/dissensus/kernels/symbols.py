@@ -3,7 +3,7 @@
 from typing import Any
 
 from dissensus import _core
-from dissensus.kernels.arrays import Array, Integers, as_length, as_symbols
+from dissensus.kernels.arrays import Array, Integers, as_length
 
 
 def symbolize(
@@ -32,7 +32,7 @@ def lz76(symbols: Array, *, out: Integers | None = None, threads: int | None = N
     >>> lz76("1001111011000010")
     6
     """
-    return _core.lz76(as_symbols(symbols), out, threads)
+    return _core.lz76(symbols, out, threads)
 
 
 def rolling_lz76(
@@ -52,4 +52,4 @@ def rolling_lz76(
     array([1, 2, 3, 4, 4, 3, 2, 2], dtype=int32)
     """
     window, step = as_length("window", window), as_length("step", step)
-    return _core.rolling_lz76(as_symbols(symbols), window, step, offsets, out, threads)
+    return _core.rolling_lz76(symbols, window, step, offsets, out, threads)
