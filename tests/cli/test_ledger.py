@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from dissensus.store.accounts import economy_fold
 from dissensus.store.ledger import Ledger
 from tests.store.test_ledger import tamper
 
@@ -39,6 +40,13 @@ def test_show_keeps_text_as_text(run_cli, path):
     assert entries.stdout.endswith('test.said  ?[2J\n  "[bold]?"\n')
     assert "\x1b" not in summary.stdout
     assert run_cli("ledger", "show", "nobody").returncode == 2
+
+
+def test_show_gives_balances_and_reputations(run_cli, path):
+    with Ledger(path) as ledger, ledger.transaction():
+        fold = economy_fold(ledger)
+        fold.add("ada", fold.read().grant("ada", 1200))
+    assert "ada    1,200    0.50      0.50     0.50\nOf 1,200" in run_cli("ledger", "show").stdout
 
 
 def test_export_replaces_neither_the_ledger_nor_a_good_export(run_cli, path):

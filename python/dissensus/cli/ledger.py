@@ -89,11 +89,30 @@ def show(
 
 
 def _summarise(book: "Ledger") -> None:
-    say_table(["Event", "Entries"], [(e, f"{n:,}") for e, n in sorted(book.counts().items())])
+    counts = book.counts()
+    say_table(["Event", "Entries"], [(event, f"{n:,}") for event, n in sorted(counts.items())])
+    if "economy.granted" in counts:
+        _show_accounts(book)
     heading("\nLatest")
     latest = book.entries(after=book.head().seq - _LATEST)
     rows = [(e.seq, f"{e.time:%Y-%m-%d %H:%M:%S}", e.event, e.subject) for e in latest]
     say_table(["Entry", "Time (UTC)", "Event", "Subject"], rows)
+
+
+def _show_accounts(book: "Ledger") -> None:
+    from dissensus.store.accounts import read_economy
+
+    economy = read_economy(book)
+    heading("\nNutrients, and reputation in each role")
+    rows = [
+        (agent, f"{balance:,}", *(f"{value:.2f}" for value in economy.reputation(agent)))
+        for agent, balance in sorted(economy.balances.items())
+    ]
+    say_table(["Agent", "Balance", "Proposer", "Opposer", "Synthesizer"], rows)
+    say(
+        f"Of {economy.granted:,} granted, {economy.reserve:,} are in the reserve, "
+        f"{economy.escrow:,} are at stake, and {economy.fees:,} went in fees."
+    )
 
 
 @ledger.command()
