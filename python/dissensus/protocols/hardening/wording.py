@@ -26,6 +26,7 @@ _GRAMMAR = ("Article", "Copula", "Auxiliary", "Pronoun", "Preposition", "Functio
 _CONTRACTED = {"s", "t", "d", "ll", "re", "ve"}  # What an apostrophe leaves.
 _FILLERS = """a an the is are that please also really just very actually simply basically indeed
 currently clearly definitely certainly obviously"""
+_OPENERS = {"always", "again", "and", "note", "now", "overall", "so", "then", "we"}  # Not names.
 # Besides the vocabulary's negators: words that undo, limit or multiply what stands around them.
 _TURNING = """
 cannot cant dont doesnt didnt isnt arent wasnt werent wont wouldnt shouldnt couldnt mustnt hasnt
@@ -143,4 +144,5 @@ def _is_harmless(words: list[str], at: int, text: str) -> bool:
     around = words[max(0, at - 1) : at + 2]
     if any(w in known.numeric or any(map(str.isnumeric, w)) for w in around):
         return False
-    return at == 0 or re.search(rf"\b{word}\b", text) is not None
+    spellings = [token for token in _TOKEN.findall(text) if token.lower() == word]
+    return word in _OPENERS or all(map(str.islower, spellings))

@@ -102,14 +102,20 @@ class Context:
             row = self._memory.row(id, now)
             return row is not None and self._memory.is_long_term(row)
 
-    def search(self, query: str, k: int = 8, kind: Kind | None = None) -> list[Hit]:
-        """The `k` best entries that have to do with the query. Each counts as read."""
+    def search(
+        self, query: str, k: int = 8, kind: Kind | None = None, *, read: bool = True
+    ) -> list[Hit]:
+        """The `k` best entries that have to do with the query. Each counts as read.
+
+        With `read=False` nothing changes, so a durable context need not wait for the disk.
+        """
         if kind is not None:
             check_kind(kind)
         k, asked = as_length("k", k), self._prepare(query)
-        with self._writing() as now:
+        with self._writing() if read else self._reading() as now:
             rows, relevance = self._memory.matches(asked, self._memory.live(now, kind))
-            return self._read(self._memory.best(rows, relevance, now, k), now)
+            hits = self._memory.best(rows, relevance, now, k)
+            return self._read(hits, now) if read else hits
 
     def route(
         self, query: str, consumes: Iterable[str], decision: str = "", k: int = 8
@@ -123,11 +129,13 @@ class Context:
             rows = [row for place in places for row in memory.of_topic(*place, now)]
             consumed = np.array(rows, np.intp)
             matched, relevance = memory.matches(asked, memory.live(now, decision=decision))
-            by_row = np.zeros(len(memory.entries), np.float32)
-            by_row[matched] = relevance
-            others = matched[np.isin(matched, consumed, invert=True)]
-            hits = memory.best(consumed, by_row[consumed], now, len(consumed))
-            return self._read(hits + memory.best(others, by_row[others], now, k), now)
+            # A consumed entry is shown however little it has to do with the query.
+            taken = np.isin(matched, consumed)
+            found = dict(zip(matched[taken], relevance[taken], strict=True))
+            theirs = np.array([found.get(row, 0) for row in rows], np.float32)
+            hits = memory.best(consumed, theirs, now, len(rows))
+            hits += memory.best(matched[~taken], relevance[~taken], now, k)
+            return self._read(hits, now)
 
     def related(self, problem: str, k: int = 3, exclude: str = "") -> list[Hit]:
         """Earlier decisions on a like problem, but for the decision `exclude`. Not a read."""

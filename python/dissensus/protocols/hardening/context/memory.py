@@ -19,11 +19,14 @@ PROMOTING_IMPORTANCE = 0.6
 PROMOTING_READS = 3
 LASTING: tuple[Kind, ...] = ("evidence", "decision")  # Others cite these, so they never expire.
 
+_STANDING_LASTS = 600.0
+_STANDING_ERROR = RECENCY * (1 - 2 ** (-_STANDING_LASTS / HALF_LIFE)) + 1e-6
 _COLUMNS = {
     "written": np.float64,
     "expires": np.float64,  # Infinite in long-term memory.
     "importance": np.float64,
     "reads": np.int32,
+    "standing": np.float32,  # As it was lately. It picks the few rows that are scored afresh.
     "kind": np.int8,
     "decision": np.int32,  # 0 for none.
 }
@@ -38,10 +41,12 @@ class Memory:
         self._columns = {name: np.empty(0, dtype) for name, dtype in _COLUMNS.items()}
         self.relevance = Relevance(encoder)
         self._decisions = {"": 0}
+        self._standing_at = -math.inf
         self._reset_indexes()
 
     def apply(self, change: Change) -> None:
         self.time = max(self.time, change.time)
+        touched = [*change.read, *(entry.id for entry in change.added + change.repeated)]
         for name in change.replaced:
             self._columns["expires"][self._rows[name]] = -math.inf
         if change.added:
@@ -59,6 +64,9 @@ class Memory:
             written[row] = change.time
             importance[row] = max(importance[row], entry.importance)
             expires[row] = max(expires[row], _expiry(entry, change))
+        self._restate(np.array([self._rows[name] for name in touched], np.intp), change.time)
+        if change.time < self._standing_at:  # The clock was set back.
+            self._standing_at = -math.inf
 
     def row(self, name: str, now: float) -> int | None:
         row = self._rows.get(name)
@@ -99,23 +107,30 @@ class Memory:
 
     def best(self, rows: Rows, relevance: NDArray[np.float32], now: float, k: int) -> list[Hit]:
         """The `k` highest scores among `rows`. Of equals, the later entry comes first."""
-        age = (now - self._column("written")[rows]).astype(np.float32)
-        parts = (
-            relevance,
-            np.exp(age * np.float32(-math.log(2) / HALF_LIFE)),
-            np.minimum(self._column("reads")[rows] / READS_FOR_FULL_FREQUENCY, 1),
-            self._column("importance")[rows],
-        )
-        scores = RELEVANCE * parts[0] + RECENCY * parts[1] + FREQUENCY * parts[2]
-        scores += IMPORTANCE * parts[3]
-        top = np.arange(len(rows))
         if len(rows) > k:
-            bar = np.partition(scores, -k)[-k]
-            top = np.append(np.flatnonzero(scores == bar), np.flatnonzero(scores > bar))[-k:]
+            if not 0 <= now - self._standing_at <= _STANDING_LASTS:
+                self._standing_at = now
+                self._restate(np.arange(len(self.entries)), now)
+            rough = self._column("standing")[rows] + np.float32(RELEVANCE) * relevance
+            close = np.flatnonzero(rough >= np.partition(rough, -k)[-k] - _STANDING_ERROR)
+            rows, relevance = rows[close], relevance[close]
+        standing, *parts = self._standing(rows, now)
+        scores = standing + RELEVANCE * relevance
         return [
-            Hit(self.entries[rows[at]], float(scores[at]), *(float(part[at]) for part in parts))
-            for at in top[np.lexsort((rows[top], scores[top]))[::-1]]
+            Hit(self.entries[rows[at]], *(float(part[at]) for part in (scores, relevance, *parts)))
+            for at in np.lexsort((rows, scores))[::-1][:k]
         ]
+
+    def _standing(self, rows: Rows, now: float) -> tuple[NDArray[np.float64], ...]:
+        """The part of the score that no query changes, then recency, frequency and importance."""
+        recency = np.exp2((self._column("written")[rows] - now) / HALF_LIFE)
+        frequency = np.minimum(self._column("reads")[rows] / READS_FOR_FULL_FREQUENCY, 1)
+        importance = self._column("importance")[rows]
+        standing = RECENCY * recency + FREQUENCY * frequency + IMPORTANCE * importance
+        return standing, recency, frequency, importance
+
+    def _restate(self, rows: Rows, now: float) -> None:
+        self._column("standing")[rows] = self._standing(rows, now)[0]
 
     def _column(self, name: str) -> NDArray[np.float64]:
         return self._columns[name][: len(self.entries)]
@@ -130,6 +145,7 @@ class Memory:
             "expires": [_expiry(entry, change) for entry in added],
             "importance": [entry.importance for entry in added],
             "reads": 0,
+            "standing": 0,
             "kind": [KINDS.index(entry.kind) for entry in added],
             "decision": [codes.setdefault(entry.decision, len(codes)) for entry in added],
         }

@@ -38,7 +38,7 @@ class Relevance:
         self._encoder = encoder
         self._vectors: NDArray[np.float16] = np.empty((0, 0), np.float16)
         self._size = 0
-        self._holders: dict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._holders: dict[str, array[int]] = defaultdict(lambda: array("q"))
 
     def query(self, text: str) -> Query:
         [words], vectors = self._read([text])
@@ -69,24 +69,22 @@ class Relevance:
 
     def matches(self, query: Query, among: NDArray[np.bool_]) -> tuple[Rows, NDArray[np.float32]]:
         """The rows in the mask `among` that have anything to do with the query, and how much."""
-        if self._encoder is not None:
-            rows = np.flatnonzero(among)
-            cosines = self._cosines(query, rows)
-            near = np.flatnonzero(cosines >= MODEL_FLOOR)
-            return rows[near], cosines[near]
-        shares = np.zeros(self._size, bool)
-        for word in self._holders.keys() & query.words:
-            shares[np.array(self._holders[word], np.intp)] = True
-        rows = np.flatnonzero(shares & among)
-        return rows, np.maximum(self._cosines(query, rows), 0)
-
-    def _cosines(self, query: Query, rows: Rows) -> NDArray[np.float32]:
+        if self._encoder is None:
+            shares = np.zeros(self._size, bool)
+            for word in self._holders.keys() & query.words:
+                shares[np.asarray(self._holders[word])] = True
+            among = among & shares
+        rows = np.flatnonzero(among)
         if not len(rows):
-            return np.empty(0, np.float32)
+            return rows, np.empty(0, np.float32)
         if _SPARSE * len(rows) < self._size:
-            return np.asarray(cosine_matrix(query.vector, self._vectors[rows])[0], np.float32)
-        every = cosine_matrix(query.vector, self._vectors[: self._size])[0]
-        return np.asarray(every[rows], np.float32)
+            cosines = cosine_matrix(query.vector, self._vectors.take(rows, axis=0))[0]
+        else:
+            cosines = cosine_matrix(query.vector, self._vectors[: self._size])[0][rows]
+        if self._encoder is None:
+            return rows, np.maximum(cosines, 0)
+        near = cosines >= MODEL_FLOOR
+        return (rows, cosines) if near.all() else (rows.compress(near), cosines.compress(near))
 
     def _read(self, texts: list[str]) -> tuple[list[list[str]], NDArray[np.float32]]:
         if self._encoder is not None:
