@@ -1,5 +1,6 @@
 """Finding the code in a proposal. What might be code counts as code."""
 
+import ast
 import json
 import re
 import sys
@@ -13,15 +14,16 @@ _NOT_CODE = {
     *("text", "txt", "plain", "plaintext", "output", "log", "markdown", "md", "math", "mermaid"),
     *("json", "jsonl", "yaml", "yml", "toml", "ini", "csv", "tsv"),
 }
+_MOST_LANGUAGES = 16  # Each program is padded to the length of the proposal.
 _STDLIB = "|".join(sorted(sys.stdlib_module_names))
 # Python that prose does not say by chance, as it does "import duties" or "revenue(s)".
 _TELLTALE = re.compile(
     rf"""(?:^|[`;:])[ \t]*(?:
           import[ ]+(?:{_STDLIB})(?:\.\w+)*[ ]*(?:$|[;`\#]|as[ ]\w+[ ]*$|,[ ]*(?:{_STDLIB})\b)
         | import[ ]+[\w.]+[ ]+as[ ]+\w+[ ]*(?:$|[;`])
-        | from[ ]+[\w.]+[ ]+import[ ]+[\w*(]
         | def[ ]+\w+\(
     )
+    | \bfrom[ ][\w.]+[ ]import[ ](?:[*(]|\w+(?:,[ ]?\w+|[ ]as[ ]\w+)*[ ]*(?:$|[;`\#]))
     | \b(?:eval|exec|__import__)\((?!\)|s\))
     | \bopen\(["']
     | \b(?:os|subprocess|shutil|socket|ctypes|pickle)(?:\.\w+){{1,3}}\((?!\))""",
@@ -49,7 +51,8 @@ def find_code(text: str) -> list[Snippet]:
     programs: dict[str, list[str]] = {}
     for language, start, code in _blocks(text):
         if code.strip():
-            lines = programs.setdefault(language, [])
+            known = language in programs or len(programs) < _MOST_LANGUAGES
+            lines = programs.setdefault(language if known else "", [])
             lines += [""] * (start - len(lines)) + code.removesuffix("\n").split("\n")
     return [Snippet(language, "\n".join(lines) + "\n") for language, lines in programs.items()]
 
@@ -61,14 +64,12 @@ def _blocks(text: str) -> Iterator[tuple[str, int, str]]:
     text = re.sub(r"\r\n?", "\n", text)
     parser = MarkdownIt("commonmark", {"html": False}).disable(["inline", "reference"])
     unseen = text.split("\n")
-    blocks = []
     for token in parser.parse(text):
         if token.type == "fence" and token.map:
             start, stop = token.map
             unseen[start:stop] = [""] * (stop - start)
             if (language := _language(token.info, token.content)) is not None:
-                blocks.append((language, start + 1, _without_prompts(token.content)))
-    yield from blocks
+                yield language, start + 1, _without_prompts(token.content)
 
     # Code outside a fence has no clear ends, so no runner could vouch for it.
     for number, line in enumerate(unseen):
@@ -87,9 +88,17 @@ def _language(info: str, code: str) -> str | None:
         return None
     if _SCRIPT.search(code):
         return ""
-    if _TELLTALE.search(code):
+    if _TELLTALE.search(code) or (not label and _is_python(_without_prompts(code))):
         return "python"
     return None if label else ""
+
+
+def _is_python(code: str) -> bool:
+    try:
+        ast.parse(code)
+    except (MemoryError, RecursionError, SyntaxError, ValueError):
+        return False
+    return True
 
 
 def _is_json(code: str) -> bool:
