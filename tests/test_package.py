@@ -21,6 +21,7 @@ def blocks(page, language):
 def checkout(tmp_path, monkeypatch, examples):
     """Examples see examples/ as they would in a checkout, but write to a scratch folder."""
     (tmp_path / "examples").symlink_to(examples)
+    (tmp_path / "docs").symlink_to(ROOT / "docs")
     monkeypatch.chdir(tmp_path)
 
 

@@ -10,6 +10,7 @@ import typer
 from dissensus.cli.bench import bench
 from dissensus.cli.calibrate import calibrate
 from dissensus.cli.evaluate import evaluate
+from dissensus.cli.finance import finance
 from dissensus.cli.harden import harden
 from dissensus.cli.info import info
 from dissensus.cli.ledger import ledger
@@ -27,6 +28,7 @@ app.command()(calibrate)
 app.command()(verify)
 app.add_typer(run, name="run")
 app.add_typer(harden, name="harden")
+app.add_typer(finance, name="finance")
 app.add_typer(ledger, name="ledger")
 app.add_typer(simulate, name="simulate")
 app.command()(serve)

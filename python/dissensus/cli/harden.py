@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dissensus.cli import options
+from dissensus.cli.finance import Evidence, read_evidence
 from dissensus.cli.terminal import FAIL_ON_MATCHED, say, say_json, say_table
 from dissensus.errors import InputError
 
@@ -60,6 +61,7 @@ def start(
     scope: Scope = None,
     stakes: Stakes = None,
     domain: Domain = None,
+    results: Evidence = None,
     recording: RecordingPath = None,
     panel: PanelName = None,
     id: Annotated[str | None, typer.Option(help="A name for it. By default, a random one.")] = None,
@@ -83,7 +85,7 @@ def start(
     if replayed:
         replayed.check(stated)
     roles = case.roles_with(seated if panel else None)
-    evidence = list(case.evidence)
+    evidence = [*case.evidence, *read_evidence(results)]
     with _opened(ledger, create=True) as store:
         note = replayed.note if replayed else ""
         decision = store.open(stated, roles, evidence=evidence, id=id, recording=note)

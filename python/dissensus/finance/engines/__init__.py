@@ -1,0 +1,1 @@
+"""Each engine is a pure function from sheets and settings to a result."""

@@ -1,0 +1,56 @@
+"""What a column's heading says: its name, and perhaps its currency and scale."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+from dissensus.finance.reading.numbers import CURRENCIES, SCALES, currency_named
+
+_CODES = "|".join(sorted(CURRENCIES))
+_CAMEL = re.compile(rf"(?<=[a-z])(?=[A-Z])|(?<=\b[KMT])(?=(?:{_CODES})\b)")
+_GLUED = re.compile(r"(?<=[a-z]{3})(usd|eur|gbp|chf|jpy|cad|aud|pct)\b", re.I)  # AMOUNTUSD
+_WORDS = re.compile(r"[^\W_]+|[$€£¥₹%]")
+_TITLE_SCALE = re.compile(
+    rf"(?:\bin\s+|[$€£¥]\s*|\b(?:{_CODES})\s*|\(|')"
+    r"(000s?|thousands?|millions?|billions?|k|m|mm|bn)\b(?![&'])"
+    rf"|\b(k|m)(?:(?:{_CODES})\b|[$€£])",
+    re.I,
+)
+
+
+class Heading(NamedTuple):
+    name: str
+    currency: str | None
+    scale: int
+    percent: bool
+
+
+def words(text: object) -> list[str]:
+    return _WORDS.findall(_CAMEL.sub(" ", unicodedata.normalize("NFKC", str(text))).casefold())
+
+
+def plain(text: object) -> str:
+    """The text without letter case, spacing or punctuation, which people vary freely."""
+    return "".join(words(text))
+
+
+@lru_cache(maxsize=4096)
+def read_heading(text: str) -> Heading:
+    name, currency, scale, percent = "", None, 1, False
+    for word in words(_GLUED.sub(r" \1", text)):
+        if word in ("%", "pct", "percent"):
+            percent = True
+        elif found := currency_named(word):
+            currency = found
+        elif word in SCALES and (currency or word != "m" or name not in ("s", "o")):  # S&M, O&M
+            scale = SCALES[word]
+        elif word not in ("in", "and"):
+            name += word
+    return Heading(name, currency, scale, percent)
+
+
+def scale_in_title(text: str) -> int:
+    """1,000 for a title that says "in thousands" or "$000s"."""
+    found = _TITLE_SCALE.search(text)
+    return SCALES[(found[1] or found[2]).lower()] if found else 1

@@ -1,0 +1,158 @@
+"""What every engine returns: figures that each carry their formula and their source rows."""
+
+import os
+from collections.abc import Iterable
+from decimal import ROUND_HALF_UP, Context, Decimal
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from dissensus.errors import InputError
+from dissensus.files import check_version
+
+VERSION = 1
+EXACT = Context(prec=60, rounding=ROUND_HALF_UP)
+
+Unit = Literal["money", "rate", "count", "number", "multiple", "months", "days", "text"]
+
+
+class Figure(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    name: str
+    label: str
+    value: Decimal | None
+    """A rate is a fraction. None if it cannot be known, and then `remark` says why."""
+    unit: Unit
+    formula: str
+    sources: tuple[str, ...]
+    """Such as "actuals.csv:2-9,12", with rows as a spreadsheet numbers them."""
+    currency: str | None = None
+    favourable: bool | None = None
+    remark: str = ""
+
+    @property
+    def text(self) -> str:
+        amount = shown(self.value, self.unit)
+        return f"{amount} {self.currency}" if self.currency and self.value is not None else amount
+
+
+class Field(msgspec.Struct, frozen=True, omit_defaults=True):
+    name: str
+    unit: Unit = "text"
+    formula: str = ""
+
+
+class Row(msgspec.Struct, frozen=True, gc=False):
+    cells: tuple[Any, ...]
+    sources: tuple[str, ...]
+
+
+class Schedule(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A table of figures. A column shares a formula, and a row shares its sources."""
+
+    title: str
+    fields: tuple[Field, ...]
+    rows: tuple[Row, ...]
+    chart: str | None = None
+    """The field to draw over the rows."""
+
+    def column(self, name: str) -> list[Any]:
+        at = [field.name for field in self.fields].index(name)
+        return [row.cells[at] for row in self.rows]
+
+
+class Input(msgspec.Struct, frozen=True):
+    path: str
+    sha256: str
+
+
+class Result(msgspec.Struct, frozen=True):
+    version: int
+    engine: str
+    title: str
+    figures: tuple[Figure, ...]
+    schedules: tuple[Schedule, ...]
+    findings: dict[str, tuple[str, ...]]
+    """Sentences under headings, such as "Risks"."""
+    notes: tuple[str, ...]
+    """What was left out, assumed or found doubtful in the input."""
+    settings: dict[str, str]
+    inputs: tuple[Input, ...]
+
+    def __getitem__(self, name: str) -> Figure:
+        for figure in self.figures:
+            if figure.name == name:
+                return figure
+        raise KeyError(name)
+
+    def schedule(self, title: str) -> Schedule:
+        return {schedule.title: schedule for schedule in self.schedules}[title]
+
+    def to_json(self) -> bytes:
+        """Numbers are written digit for digit, never through a float."""
+        return msgspec.json.Encoder(decimal_format="number").encode(self)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Result":
+        data = Path(path).read_bytes()
+        try:
+            check_version(msgspec.json.decode(data, type=_Versioned).version, VERSION)
+            return msgspec.json.Decoder(cls, float_hook=Decimal).decode(data)
+        except (msgspec.MsgspecError, InputError, UnicodeDecodeError) as error:
+            raise InputError(f"{path} is not a result of dissensus finance: {error}") from None
+
+
+class _Versioned(msgspec.Struct):
+    version: Any = None
+
+
+def rounded(value: Decimal, places: int = 2) -> Decimal:
+    return EXACT.add(value.quantize(Decimal(1).scaleb(-places), context=EXACT), 0)  # No -0.
+
+
+def ratio(part: Decimal | int | None, whole: Decimal | int | None) -> Decimal | None:
+    """To six places. None, never zero, if either is unknown or the whole is not positive."""
+    if part is None or whole is None or whole <= 0:
+        return None
+    return rounded(EXACT.divide(part, whole), 6)
+
+
+def total(values: Iterable[Decimal]) -> Decimal:
+    return sum(values, Decimal(0))
+
+
+def shown(value: object, unit: Unit) -> str:
+    """A value as a report prints it."""
+    if value is None:
+        return "n/a"
+    if not isinstance(value, Decimal | int):
+        return str(value)
+    number = Decimal(value)
+    if unit == "rate":
+        return f"{rounded(number * 100, 2 if 0 < abs(number) < Decimal('0.1') else 1):,}%"
+    if unit == "money":
+        return f"{rounded(number):,}".removesuffix(".00")
+    digits = f"{rounded(number, 2 if unit in ('multiple', 'number') else 1):,}".rstrip("0")
+    return digits.rstrip(".") + {"multiple": "x", "months": " months", "days": " days"}.get(
+        unit, ""
+    )
+
+
+def cite(places: Iterable[tuple[str, int | str]]) -> tuple[str, ...]:
+    """One source for each sheet, with runs of rows joined."""
+    sheets: dict[str, set[int | str]] = {}
+    for sheet, row in places:
+        if sheet in sheets:
+            sheets[sheet].add(row)
+        else:
+            sheets[sheet] = {row}
+    return tuple(f"{sheet}:{_runs(rows)}" for sheet, rows in sheets.items())
+
+
+def _runs(rows: set[Any]) -> str:
+    ordered = sorted(rows)
+    if len(ordered) == 1 or isinstance(ordered[0], str):
+        return ",".join(map(str, ordered))
+    starts = [row for row in ordered if row - 1 not in rows]
+    ends = [row for row in ordered if row + 1 not in rows]
+    return ",".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(starts, ends, strict=True))

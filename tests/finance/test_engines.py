@@ -1,0 +1,230 @@
+from decimal import Decimal
+
+import pytest
+
+from dissensus import finance
+from dissensus.errors import InputError
+
+DRIVERS = {"customers": 100, "arpa": 300, "new_customers": 10, "churn": "2%", "gross_margin": "80%"}
+LINES = "period,account,category,actual,budget\n"
+INVOICES = "invoice,vendor,due date,amount,currency,status\n"
+
+
+def values(result, *names):
+    return [result[name].value for name in names]
+
+
+def noted(result, text):
+    return any(text in note for note in result.notes)
+
+
+def test_the_public_samples(samples):
+    pytest.importorskip("scipy")
+
+    def run(engine, *names, **settings):
+        result = engine(finance.read(*(samples / name for name in names)), **settings)
+        assert all(figure.formula and figure.sources for figure in result.figures)
+        return result
+
+    result = run(finance.variance, "variance_studio_sample.csv")
+    assert values(result, "revenue", "revenue_budget") == [1_465_000, 1_420_000]
+    assert values(result, "ebitda", "ebitda_budget") == [33_000, 70_000]
+    result = run(finance.kpi, "saas_dashboard_budget.csv", "saas_dashboard_actuals.csv")
+    assert values(result, "mrr", "ebitda") == [408_000, 108_900]
+    assert result["rule_of_40"].text == "55.7%"
+    result = run(finance.cash, "cash_13w")
+    assert values(result, "outflows", "closing_cash") == [136_000, 1_574_625]
+    assert run(finance.payables, "ap_invoices_sample.csv", cash=200_000)["pay"].value == 198_500
+    assert run(finance.board, "board_report_sample.json")["burn_against_plan"].favourable is False
+    assert run(finance.saas, "saas_mrr_history.csv")["runway"].value is None
+    assert (
+        run(finance.impact, "saas_mrr_history.csv", hires=1, hire_cost=5)["cash_change"].value
+        == -120
+    )
+    assert run(finance.committee, "investment_committee_sample.json")["npv"].label == "Stated NPV"
+
+
+def test_the_latest_period_is_the_latest_with_actuals(sheets):
+    table = sheets(
+        LINES
+        + "Dec-25,A,Revenue,1,1\nDec-25,B,Opex,1,1\nJan-26,A,Revenue,2,1\nFeb-26,A,Revenue,,1\n"
+    )
+    result = finance.variance(table)
+    assert result["revenue"].value == 2
+    assert noted(result, "In 2025-12 but not in 2026-01")
+    assert finance.variance(table, period="2025-12")["revenue"].value == 1
+    with pytest.raises(InputError, match=r"cell D5.*is blank"):
+        finance.variance(table, period="2026-02")
+    with pytest.raises(InputError, match="no rows for 2026-04"):
+        finance.variance(table, period="2026-04")
+
+
+def test_ebitda_leaves_out_tax_and_unbudgeted_spending_is_material(sheets):
+    result = finance.variance(
+        sheets(LINES + "2026,A,Sales,100,99\n2026,B,Tax,9,9\n2026,C,Opex,1,0\n")
+    )
+    assert values(result, "ebitda", "opex_variance_rate", "material_lines") == [99, None, 1]
+    with pytest.raises(InputError, match=r"C2.*not a category"):
+        finance.variance(sheets(LINES + "2026,A,Assets,1,1\n"))
+
+
+def test_dated_sales_replace_the_run_rate(sheets):
+    sales = "date,amount\n2026-02-01,400\n2026-03-02,7\n"
+    result = finance.cash(sheets(sales=sales), as_of="2026-03-01", opening_cash=0, weeks=3)
+    assert result.schedule("Weeks").column("Receipts") == [7, 100, 100]
+
+
+def test_payroll_that_is_also_an_outflow_counts_once(sheets):
+    tables = sheets(
+        payroll="date,amount\n2026-03-02,50\n",
+        outflows="date,category,amount\n2026-03-02,Payroll,(50)\n2026-03-02,Rent,(50)\n",
+    )
+    result = finance.cash(tables, as_of="2026-03-01", opening_cash=60)
+    assert values(result, "closing_cash", "low_weeks") == [-40, 13]
+
+
+@pytest.mark.parametrize(
+    ("tables", "message"),
+    [
+        ({"misc": "date,amount\n2026-03-02,5\n"}, "name it for one of"),
+        ({"sales": "date,amount\n2026-03-02,5\n"}, "give the opening cash"),
+        ({"opening": "ACCOUNT,AMOUNTUSD\nA,5\nB,\n"}, "B3.*is blank"),
+        ({"opening": "amount\n5\n", "payroll": "date,amount\n2026-03-02,\n"}, "B2.*is blank"),
+        ({"opening": "account,amount\nA,5\na,6\n"}, "two opening balances"),
+        ({"opening": "account,amount USD\nA,5\n", "ap": "date,amount EUR\n2026-03-02,5\n"}, "EUR"),
+    ],
+)
+def test_cash_refuses(sheets, tables, message):
+    with pytest.raises(InputError, match=message):
+        finance.cash(sheets(**tables), as_of="2026-03-01")
+
+
+def test_the_fit(docs):
+    result = finance.saas(finance.read(docs / "history.csv"), arpa=90)
+    assert values(result, "churn", "new_customers", "arpa") == [Decimal("0.02"), 30, 90]
+    assert (result["runway"].value, result["ending_cash"].value) == (None, None)
+    assert result["runway"].remark == "needs gross_margin, opex, opening_cash"
+
+
+def test_a_history_by_customer_with_a_missing_month(sheets):
+    rows = "2026-01,A,10\n2026-01,B,10\n2026-02,A,10\n2026-02,C,10\n2026-04,D,10\n"
+    result = finance.saas(sheets("month,customer,mrr\n" + rows))
+    assert values(result, "churn", "new_customers", "customers") == [Decimal("0.5"), 1, 1]
+    assert noted(result, "no row for 2026-03")
+
+
+def test_a_change_of_terms_moves_cash_once():
+    result = finance.impact(**DRIVERS, customer_days=15, supplier_days=30, start_month=2)
+    mrr = result.schedule("Months").column("MRR before")[1]
+    assert result.schedule("Months").column("Change in cash") == [0] + [mrr / 5 - mrr / 2] * 23
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({}, "name a change"),
+        ({"hires": 2}, "hire-cost"),
+        ({"churn_change": "-3%"}, "in points"),
+        ({"churn_change": 0.5}, "may be 0.5% or 50%"),
+    ],
+)
+def test_impact_refuses(change, message):
+    with pytest.raises(InputError, match=message):
+        finance.impact(**DRIVERS, **change)
+
+
+def test_currencies_are_never_added(sheets):
+    table = sheets(INVOICES + "1,A,2026-03-01,5,EUR,open\n2,A,2026-03-01,7,usd,Open\n")
+    result = finance.payables(table, as_of="2026-03-01", cash=["€100", "6 USD"])
+    assert values(result, "pay_eur", "pay_usd", "deferred_usd") == [5, 0, 7]
+    assert all(f.currency for f in result.figures if f.unit == "money")
+    with pytest.raises(InputError, match="must name one currency"):
+        finance.payables(table, as_of="2026-03-01", cash=100)
+
+
+def test_only_open_invoices_are_paid_and_each_once(sheets):
+    rows = ["1,A,2026-03-01,1,,Open"] * 2 + [
+        "2,A,2026-03-01,20,,Paid",
+        "3,A,2026-03-01,300,,On hold",
+        "4,A,2026-09-01,4000,,Open",
+    ]
+    result = finance.payables(sheets(INVOICES + "\n".join(rows)), as_of="2026-03-01", cash=9999)
+    assert values(result, "open", "pay") == [4301, 1]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,a,2026-03-01,6,EUR,Open", "also in table.csv, row 3"),
+        ("2,A,,6,EUR,Open", "C4.*give the due date"),
+        ("2,A,2026-03-01,6,,Open", "row 4: say whether it is in EUR or USD"),
+        ("2,A,2026-03-01,$6,EUR,Open", "its row says EUR"),
+        ("2,A,2026-03-01,6,EUR,Partial", "amount paid"),
+        ("2,A,2026-03-01,6,EUR,Maybe", "not a status"),
+    ],
+)
+def test_payables_refuses(sheets, row, message):
+    table = INVOICES + "0,B,2026-03-01,5,USD,Open\n1,A,2026-03-01,5,EUR,Open\n" + row
+    with pytest.raises(InputError, match=message):
+        finance.payables(sheets(table), as_of="2026-03-01")
+
+
+def test_kpis_that_lack_their_cells_have_no_value(sheets):
+    table = "month,mrr,revenue,cogs,S&M,R&D,G&A\n2026-01,5,5,1,1,1,1\n"
+    table += "2026-03,9,9,1,1,,1\n2026-04,,,,,,\n"
+    result = finance.kpi(sheets(table))
+    assert values(result, "mrr", "ebitda", "mrr_growth", "rule_of_40") == [9, None, None, None]
+    assert noted(result, "no row for 2026-02")
+    with pytest.raises(InputError, match="second row for that month"):
+        finance.kpi(sheets(table + "2026-03,8,9,1,1,1,1"))
+
+
+@pytest.mark.parametrize("cells", ["1.15,0.29", "115,29", "115%,29%"])
+def test_spellings_of_a_rate(sheets, cells):
+    result = finance.kpi(sheets(f"month,mrr,NRR %,YoY growth\n2026-01,5,{cells}\n"))
+    assert values(result, "nrr", "growth") == [Decimal("1.15"), Decimal("0.29")]
+
+
+def test_an_ambiguous_rate(sheets):
+    table = "month,mrr,YoY growth\n2026-01,5,1.5\n"
+    with pytest.raises(InputError, match=r"C2.*1.5% or 150%"):
+        finance.kpi(sheets(table))
+    assert finance.kpi(sheets(table, {"rates": "fractions"}))["growth"].text == "150.0%"
+
+
+def test_the_board_guesses_no_direction(sheets):
+    table = "metric,actual,plan,better\nHeadcount,9,8,\nBurn,-3,-2,\nBacklog,9,8,lower\n"
+    result = finance.board(sheets(table))
+    assert noted(result, "Not judged: Headcount, Burn")
+    assert result.findings["Actions"] == ("Close the gap of 1 (12.5% of plan) in Backlog.",)
+
+
+def test_two_irrs_are_no_irr():
+    pytest.importorskip("scipy")
+    result = finance.committee(cash_flows=[-100, 230, -132], discount_rate="5%")
+    assert (result["irr"].value, result["irr"].remark) == (
+        None,
+        "NPV is zero at each of 10.0%, 20.0%",
+    )
+    assert result["payback_months"].value is None
+    assert result.findings["Recommendation"] == ("Decline: the NPV is negative.",)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "date,amount\n2027-01-01,-100\n2028-01-01,121\n",
+        "month,amount\n0,-100\n12,121\n",
+        "year,amount\n2027,-100\n2028,121\n",
+        "year,amount\nYear 1,121\n",
+    ],
+)
+def test_ways_to_time_cash_flows(sheets, table):
+    pytest.importorskip("scipy")
+    result = finance.committee(sheets(table), discount_rate="10%", investment=100)
+    assert values(result, "npv", "irr") == [10, Decimal("0.21")]
+
+
+def test_what_is_not_known_earns_no_points():
+    result = finance.committee(investment=5, strategic_fit=10)
+    assert values(result, "score", "evidence_gaps") == [15, 10]

@@ -1,0 +1,69 @@
+import html
+import json
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from dissensus import finance
+from dissensus.errors import InputError
+
+NAMES = ["=1+1", "<script>alert(1)</script>", "a|b *c* [d](e)", "http://example.com", "<r>x</r>"]
+
+
+@pytest.fixture
+def result(sheets):
+    rows = "".join(f"{name},Revenue,{n}.25,1\n" for n, name in enumerate(NAMES))
+    return finance.variance(sheets("account,category,actual,budget\n" + rows))
+
+
+def test_text_stays_text_in_a_workbook(result, tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    pytest.importorskip("xlsxwriter")
+    finance.write(result, tmp_path / "out.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    cells = [cell for sheet in book for row in sheet for cell in row]
+    assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
+    assert {cell.value.strip() for cell in book["Lines"]["C"][1:]} == set(NAMES)
+    assert [c.value for c in book["Figures"][2]] == [
+        "Revenue",
+        11.25,
+        None,
+        None,
+        "sum of revenue lines, actual",
+        "table.csv:2-6",
+    ]
+
+
+@pytest.mark.parametrize("name", ["out.html", "out.md"])
+def test_text_stays_text_in_a_page(result, tmp_path, name):
+    finance.write(result, tmp_path / name)
+    page = (tmp_path / name).read_text()
+    page = MarkdownIt().enable("table").render(page) if name.endswith("md") else page
+    assert "<script" not in page
+    assert all(f">{html.escape(text)}<" in page for text in NAMES)
+
+
+def test_a_saved_result_opens_as_it_was(result, tmp_path):
+    finance.write(result, tmp_path / "out.json")
+    assert finance.Result.load(tmp_path / "out.json") == result
+    (tmp_path / "out.json").write_text('{"version": 2}')
+    with pytest.raises(InputError, match="version 2"):
+        finance.Result.load(tmp_path / "out.json")
+
+
+def test_format_1_still_opens():
+    result = finance.Result.load(Path(__file__).with_name("result-format-1.json"))
+    assert result["npv"].text == "267,946.18"
+
+
+def test_the_command(run_cli, docs, tmp_path):
+    source = tmp_path / "case.json"
+    source.write_text('{"title": "\\u001b[2J[red]", "investment": 5}')
+    assert "?[2J[red]" in run_cli("finance", "committee", source).stdout
+    refused = run_cli("finance", "committee", source, "--out", source)
+    assert (refused.returncode, "one of the inputs" in refused.stderr) == (2, True)
+    done = run_cli(
+        "finance", "variance", docs / "march.csv", "--json", "--set", "top=1", "--decimal", "point"
+    )
+    assert json.loads(done.stdout)["figures"][-1]["name"] == "driver_1"
