@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 
 import msgspec
@@ -119,6 +120,9 @@ def test_verdicts_teach_the_playbooks(store):
     learner = p.Agent(lessons=("Read the lease.",), bullets_used=("b1", "b99"))
     for id in ("first", "second"):
         run(store, learner, p.Agent(), p.Agent(), id=id)
+    store.apply("first", h.Flagged("Ada", score=0))
+    store.apply("first", h.Reviewed("Ada", "My mistake.", score=80))
+    store.apply("first", p.CONFIRM)  # The same agreement teaches nothing more.
     [bullet] = StoredPlaybook(store.ledger, "finance").bullets
     assert (bullet.text, bullet.helpful) == ("Read the lease.", 2)
 
@@ -208,6 +212,20 @@ def test_an_entry_cannot_name_its_state_either(store):
     store.ledger.append("hardening.attacked", "office", forged)
     with pytest.raises(LedgerError, match="not to LOCKED"):
         store.get("office")
+
+
+def test_later_rules_do_not_rewrite_a_stored_decision(store, monkeypatch):
+    decision = run(store)
+    monkeypatch.setattr("dissensus.protocols.hardening.mesh.unmatched", lambda *_: ["all of it"])
+    assert Decisions(store.ledger).get("office") == decision == h.load(h.save(decision))
+    assert run(store, id="later").state == "REQUIRES_HUMAN_VERIFICATION"
+
+
+def test_evidence_outlasts_a_slow_decision(store):
+    start(store)
+    later = store.ledger.clock() + timedelta(days=90)
+    store.ledger.clock = lambda: later
+    assert [entry.id for entry in store.brief("office").evidence] == ["books"]
 
 
 def test_bad_ids(store):

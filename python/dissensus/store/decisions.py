@@ -13,7 +13,7 @@ from dissensus.errors import InputError
 from dissensus.files import check_version
 from dissensus.protocols.hardening import events
 from dissensus.protocols.hardening.context import ContextEntry
-from dissensus.protocols.hardening.decision import Decision
+from dissensus.protocols.hardening.decision import Decision, Judgement, Step
 from dissensus.protocols.hardening.events import Event, event_name
 from dissensus.protocols.hardening.machine import VERSION, OutOfTurnError, advance, replay
 from dissensus.protocols.hardening.mesh import claims_of
@@ -28,6 +28,7 @@ from dissensus.store.ledger import Entry, Ledger, LedgerError
 from dissensus.store.playbooks import StoredPlaybook
 
 _FAMILY = "hardening"
+_REMEMBERED = 64
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")  # Ids name files, and parts of URLs.
 
 
@@ -43,16 +44,12 @@ class Summary(msgspec.Struct, frozen=True):
     updated: datetime
 
 
-class _Stored(msgspec.Struct, frozen=True):
+class _Stored(msgspec.Struct, frozen=True, omit_defaults=True):
     version: int
     event: Event
     state: State
     reason: str
-
-
-class _Cached(NamedTuple):
-    last: Entry
-    decision: Decision
+    judgement: Judgement | None = None
 
 
 class Decisions:
@@ -68,7 +65,7 @@ class Decisions:
         self.ledger = ledger
         self.context = StoredContext(ledger) if context is None else context
         self._runner = runner
-        self._cached: _Cached | None = None
+        self._recent: dict[str, Decision] = {}  # By the signature of its last entry.
         self._listed: tuple[Entry | None, dict[str, Summary]] = (None, {})
 
     def open(
@@ -97,26 +94,23 @@ class Decisions:
                     raise OutOfTurnError(f"the id {id} is taken by another decision")
                 return earlier
             self.context.add(
-                ContextEntry(
-                    "decision", proposal.problem, f"decision-{id}", decision=id, importance=1
-                )
+                ContextEntry("decision", proposal.problem, f"decision-{id}", decision=id)
             )
             return self._record(decision)
 
     def get(self, id: str) -> Decision:
-        """The decision as its entries make it. A forged or reordered step does not replay."""
-        cached, last = self._cached, self.ledger.last(id, _FAMILY)
+        """The decision as its entries make it. A step that the table forbids does not replay."""
+        last = self.ledger.last(id, _FAMILY)
         if last is None:
             raise UnknownDecisionError(f"{self.ledger.path} has no decision {id!r}")
-        if cached and cached.last.sig == last.sig:
-            return cached.decision
+        if known := self._recent.get(last.sig):
+            return known
         entries = list(self.ledger.entries(id, _FAMILY))
         try:
-            decision = replay((step.event, step.state) for step in map(_read, entries))
+            decision = replay(Step(s.event, s.state, s.judgement) for s in map(_read, entries))
         except InputError as error:
             raise LedgerError(f"decision {id} cannot be read: {error}") from None
-        self._cached = _Cached(entries[-1], decision)
-        return decision
+        return self._remember(entries[-1], decision)
 
     def list(self, *states: State) -> list[Summary]:
         """Oldest first: all of the decisions, or those in one of `states`."""
@@ -242,9 +236,13 @@ class Decisions:
 
     def _record(self, decision: Decision) -> Decision:
         step = decision.history[-1]
-        stored = _Stored(VERSION, step.event, step.state, step.reason)
+        stored = _Stored(VERSION, step.event, step.state, step.reason, step.judgement)
         entry = self.ledger.append(f"{_FAMILY}.{event_name(step.event)}", decision.id, stored)
-        self._cached = _Cached(entry, decision)
+        return self._remember(entry, decision)
+
+    def _remember(self, last: Entry, decision: Decision) -> Decision:
+        # A new dict each time, because other threads may be reading the old one.
+        self._recent = dict([*self._recent.items(), (last.sig, decision)][-_REMEMBERED:])
         return decision
 
     def _cited(self, id: str, turn: events.Contributed) -> tuple[ContextEntry, ...]:
@@ -259,6 +257,8 @@ class Decisions:
     def _learn(self, decision: Decision, event: events.Validated) -> None:
         """An outside verdict rates the bullets that led to it, once for each agreement."""
         confirmed = event.validation.verdict == "CONFIRM"
+        if confirmed and any(v.validation.verdict == "CONFIRM" for v in decision.validations[-1:]):
+            return
         for turn in decision.supporters:
             if said := turn.compression:
                 playbook = StoredPlaybook(self.ledger, turn.agent)
@@ -268,9 +268,7 @@ class Decisions:
                     deltas += map(Add, said.lessons)
                 else:
                     deltas.append(Add(event.validation.reason, "Why validators rejected"))
-                if deltas:
-                    key = f"{decision.id}/{turn.round}/{event.validation.verdict}"
-                    playbook.apply(*deltas, key=key)
+                playbook.apply(*deltas)
 
 
 class _Lock(NamedTuple):

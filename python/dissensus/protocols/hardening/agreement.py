@@ -1,4 +1,4 @@
-"""Whether the agents agree, what is doubtful in their agreement, and the packet that states it."""
+"""Judging a turn: whether the agents now agree, what is doubtful in that, and the packet."""
 
 import re
 from collections.abc import Iterator
@@ -8,12 +8,41 @@ from functools import partial
 from msgspec.structs import replace
 
 from dissensus.errors import InputError
-from dissensus.protocols.hardening.decision import Decision
+from dissensus.protocols.hardening.decision import Decision, Judgement
+from dissensus.protocols.hardening.events import Contributed
+from dissensus.protocols.hardening.mesh import CheckedClaim, Reasoning, claims_of, examine
 from dissensus.protocols.hardening.packets import Packet, one_line, seal
 from dissensus.protocols.verification import Verdict, verify
 
 
-def count_votes(decision: Decision) -> Verdict:
+def judge(decision: Decision, event: Contributed) -> Judgement:
+    turn = examine(event, decision.turns)
+    found = Judgement(tuple((c.grounding, c.downgrade) for c in turn.claims), turn.failure_modes)
+    if decision.speaker != decision.roles[-1]:
+        return found
+    verdict = _count_votes(with_turn(decision, event, found))
+    found = replace(found, verdict=verdict)
+    if not verdict.verified:
+        return found
+    agreed = with_turn(decision, event, found)
+    return replace(found, packet=_packet(agreed), doubts=tuple(_doubts(agreed)))
+
+
+def with_turn(decision: Decision, event: Contributed, found: Judgement) -> Decision:
+    said = list(claims_of(event))
+    if len(said) != len(found.tags):
+        raise InputError(f"{event.by} made {len(said)} claims, but {len(found.tags)} were judged")
+    claims = tuple(CheckedClaim(*claim, *tag) for claim, tag in zip(said, found.tags, strict=True))
+    turn = Reasoning.of(event, claims, found.failure_modes)
+    decision = replace(decision, turns=(*decision.turns, turn))
+    if found.verdict is None:
+        return decision
+    agreement = found.verdict if found.verdict.verified else None
+    verdicts = (*decision.verdicts, found.verdict)
+    return replace(decision, verdicts=verdicts, agreement=agreement, packet=found.packet)
+
+
+def _count_votes(decision: Decision) -> Verdict:
     """`verify` over the whole of each recommendation. An agent that failed supports nothing.
 
     `verify` looks for the answer within a reply, so to it "Yes, $4M" and "Yes, $2M" both say yes.
@@ -43,7 +72,7 @@ def _words(text: str | None) -> str:
     return " ".join(re.sub(r"[.,;:!?]+(?!\S)", " ", text or "").casefold().split())
 
 
-def doubts(decision: Decision) -> Iterator[str]:
+def _doubts(decision: Decision) -> Iterator[str]:
     """Blind spots in a fresh agreement."""
     for turn in decision.supporters:
         for mode in turn.failure_modes:
@@ -54,7 +83,7 @@ def doubts(decision: Decision) -> Iterator[str]:
         yield f"the agreed actions make no workflow: {error}"
 
 
-def packet_for(decision: Decision) -> Packet:
+def _packet(decision: Decision) -> Packet:
     """All that a lock would commit to. The decision's id and round make it unlike any other."""
     verdict = decision.verdicts[-1]
     fields = [
@@ -66,7 +95,7 @@ def packet_for(decision: Decision) -> Packet:
     for n, turn in enumerate(decision.latest):
         said = f"{turn.agent}: {turn.recommendation or 'no recommendation'} ({turn.tally})"
         fields.append(("FOR" if n in verdict.supporters else "NOT_FOR", said))
-    with suppress(InputError):  # That is one of the `doubts`.
+    with suppress(InputError):  # That is one of the doubts.
         steps = decision.outcome().workflow.steps
         fields += [(step.id, f"{step.type} by {step.owner}: {step.description}") for step in steps]
     return seal(fields)

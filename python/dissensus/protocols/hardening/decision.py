@@ -6,10 +6,10 @@ import msgspec
 
 from dissensus.protocols.hardening import rules
 from dissensus.protocols.hardening.events import Event, Validated
-from dissensus.protocols.hardening.mesh import Reasoning
+from dissensus.protocols.hardening.mesh import FailureMode, Reasoning
 from dissensus.protocols.hardening.outcome import Outcome, synthesize
 from dissensus.protocols.hardening.packets import Packet
-from dissensus.protocols.hardening.records import Attack, Disclosure, Proposal, Role
+from dissensus.protocols.hardening.records import Attack, Disclosure, Grounding, Proposal, Role
 from dissensus.protocols.hardening.roles import identity
 from dissensus.protocols.hardening.rules import Gate, Guard, Parity, Phase, State
 from dissensus.protocols.hardening.statement import Contribution
@@ -37,11 +37,25 @@ class Finding(msgspec.Struct, frozen=True):
     closed: str | None = None  # Who closed it, and why.
 
 
+class Judgement(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What the text rules made of a turn, and of the round if that turn ended one.
+
+    It is stored with the turn, so that better rules in a later version cannot rewrite the past.
+    """
+
+    tags: tuple[tuple[Grounding, str | None], ...]  # Each claim's earned tag, and its downgrade.
+    failure_modes: tuple[FailureMode, ...]
+    verdict: Verdict | None = None
+    packet: Packet | None = None
+    doubts: tuple[str, ...] = ()
+
+
 class Step(msgspec.Struct, frozen=True):
     event: Event
-    move: str
     state: State
-    reason: str
+    judgement: Judgement | None = None
+    move: str = ""
+    reason: str = ""
 
 
 class Decision(msgspec.Struct, frozen=True, kw_only=True):

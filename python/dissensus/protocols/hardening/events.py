@@ -60,7 +60,7 @@ class Contributed(_Event, frozen=True):
     expansion: Expansion | None = None
     compression: Compression | None = None
     failure: Prose = ""
-    cited: tuple[ContextEntry, ...] = ()  # Copied from the context, so that a replay needs none.
+    cited: tuple[ContextEntry, ...] = ()  # The evidence that it cites, from the context.
 
 
 class Echoed(_Event, frozen=True):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from functools import lru_cache
 
 from dissensus.protocols.hardening.amounts import DOWN, Amount, amounts, unit_of
 from dissensus.protocols.hardening.context import ContextEntry
@@ -20,7 +21,7 @@ Known = tuple[Amount, frozenset[str]]  # A number in the evidence, and the words
 
 def unmatched(claim: str, evidence: Iterable[ContextEntry]) -> list[str]:
     """The numbers in `claim`, as written, that none of the evidence bears out."""
-    stated = list(amounts(claim))
+    stated = list(dict.fromkeys(amounts(claim)))
     if not stated:
         return []
     known = [number for entry in evidence for number in _numbers(entry)]
@@ -48,7 +49,13 @@ def _meant(amount: Amount, names: set[frozenset[str]]) -> set[frozenset[str]]:
     return meant | {frozenset()}
 
 
-def _numbers(entry: ContextEntry) -> Iterator[Known]:
+@lru_cache(maxsize=64)  # Most claims in a decision cite the same few entries.
+def _numbers(entry: ContextEntry) -> tuple[Known, ...]:
+    # The words around a number have been read by now, and would only hide its repeats.
+    return tuple({(a._replace(clause="", lead=""), name) for a, name in _read(entry)})
+
+
+def _read(entry: ContextEntry) -> Iterator[Known]:
     for figure in entry.figures:
         # A "shortfall" of 37,000 is also a change of -37,000.
         either = bool(DOWN.search(figure.name.replace("_", " ")))
@@ -62,6 +69,7 @@ def _numbers(entry: ContextEntry) -> Iterator[Known]:
                 yield amount, frozenset()
 
 
+@lru_cache(maxsize=1)  # A clause may hold many numbers.
 def _words(text: str) -> frozenset[str]:
     words = re.findall(r"[^\W\d_]{3,}", re.sub(r"\bvs\b", "versus", text.casefold()))
     return frozenset(w if w in _COMPARING else w.removesuffix("s") for w in words) - _FILLER

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from dissensus.errors import InputError
 from dissensus.files import check_version
-from dissensus.protocols.hardening import agreement, events, mesh, rules
-from dissensus.protocols.hardening.decision import Decision, Finding, Step
+from dissensus.protocols.hardening import agreement, events, rules
+from dissensus.protocols.hardening.decision import Decision, Finding, Judgement, Step
 from dissensus.protocols.hardening.events import Event, event_name
-from dissensus.protocols.hardening.packets import Packet, check_reply
+from dissensus.protocols.hardening.packets import check_reply
 from dissensus.protocols.hardening.records import Proposal, checked
 from dissensus.protocols.hardening.roles import identity, order_roles
 from dissensus.protocols.hardening.rules import Gate, Parity, Phase, State
@@ -25,6 +25,12 @@ class OutOfTurnError(InputError):
     """The event is well formed, but the decision is not, or no longer, waiting for it."""
 
 
+class _Saved(NamedTuple):
+    event: Event
+    state: State
+    judgement: Judgement | None = None
+
+
 class _Move(NamedTuple):
     name: str
     decision: Decision
@@ -33,31 +39,23 @@ class _Move(NamedTuple):
 
 def advance(decision: Decision | None, event: Event) -> Decision:
     """The decision after `event`. The first event, `Opened`, follows None."""
-    event = checked(event, Event, "the event")
-    state, name = decision.state if decision else START, event_name(event)
-    if (state, name) not in TRANSITIONS:
-        raise _out_of_turn(decision, name)
-    move, changed, reason = _HANDLERS[name](decision, event)
-    if (following := TRANSITIONS[state, name].get(move)) is None:
-        raise _out_of_turn(decision, f"{name} with {move}")
-    step = Step(event, move, following, reason)
-    return replace(changed, state=following, history=(*changed.history, step))
+    return _take(decision, checked(event, Event, "the event"), None)
 
 
-def replay(steps: Iterable[tuple[Event, str]]) -> Decision:
-    """Rebuild a decision from its events, each of which must lead to the state stored with it."""
+def replay(steps: Iterable[Step]) -> Decision:
+    """Rebuild a decision from its steps, each of which must lead to the state stored with it."""
     decision = None
-    for event, state in steps:
-        decision = advance(decision, event)
-        if decision.state != state:
-            raise InputError(f"step {decision.step} leads to {decision.state}, not to {state}")
+    for step in steps:
+        decision = _take(decision, step.event, step.judgement)
+        if decision.state != step.state:
+            raise InputError(f"step {decision.step} leads to {decision.state}, not to {step.state}")
     if decision is None:
         raise InputError("it has no steps")
     return decision
 
 
 def save(decision: Decision) -> bytes:
-    steps = [(step.event, step.state) for step in decision.history]
+    steps = [(step.event, step.state, step.judgement) for step in decision.history]
     return msgspec.json.encode({"version": VERSION, "steps": steps})
 
 
@@ -65,9 +63,25 @@ def load(saved: bytes | str) -> Decision:
     try:
         data = msgspec.json.decode(saved, type=dict[str, Any])
         check_version(data.get("version"), VERSION)
-        return replay(msgspec.convert(data.get("steps"), list[tuple[Event, str]]))
+        return replay(Step(*step) for step in msgspec.convert(data.get("steps"), list[_Saved]))
     except (msgspec.DecodeError, InputError) as error:
         raise InputError(f"this decision cannot be restored: {error}") from None
+
+
+def _take(decision: Decision | None, event: Event, judgement: Judgement | None) -> Decision:
+    state, name = decision.state if decision else START, event_name(event)
+    if (state, name) not in TRANSITIONS:
+        raise _out_of_turn(decision, name)
+    if decision and isinstance(event, events.Contributed):
+        _require_turn(decision, event)
+        judgement = judgement or agreement.judge(decision, event)
+        move, changed, reason = _contributed(decision, event, judgement)
+    else:
+        move, changed, reason = _HANDLERS[name](decision, event)
+    if (following := TRANSITIONS[state, name].get(move)) is None:
+        raise _out_of_turn(decision, f"{name} with {move}")
+    step = Step(event, following, judgement, move, reason)
+    return replace(changed, state=following, history=(*changed.history, step))
 
 
 def admit_adversary(decision: Decision, name: str, model: str) -> Parity:
@@ -159,33 +173,30 @@ def _attacked(decision: Decision, event: events.Attacked) -> _Move:
     return _Move("floor met", _next_round(decision, State.EXPLORING), reason)
 
 
-def _contributed(decision: Decision, event: events.Contributed) -> _Move:
+def _require_turn(decision: Decision, event: events.Contributed) -> None:
     speaker = decision.speaker if decision.needs == "contribution" else None
     if not speaker or (speaker.name, decision.round) != (event.by, event.round):
         raise _out_of_turn(decision, f"contributed to by {event.by} in round {event.round}")
     if event.compression and not event.expansion:
         raise InputError(f"{event.by} compressed without expanding")
-    turn = mesh.examine(event, decision.turns)
-    decision = replace(decision, turns=(*decision.turns, turn))
-    said = f"{event.by}: {turn.recommendation or event.failure or 'no recommendation'}"
-    if speaker != decision.roles[-1]:
-        return _Move("turn", decision, said)
 
-    verdict = agreement.count_votes(decision)
-    decision = replace(decision, verdicts=(*decision.verdicts, verdict))
-    if not verdict.verified:
-        return _go_on(
-            "next round", decision, f"no agreement in round {event.round}: {verdict.reason}"
-        )
-    decision = replace(decision, agreement=verdict)
-    decision = replace(decision, packet=agreement.packet_for(decision))
-    decision = _with_findings(decision, None, (), agreement.doubts(decision))
+
+def _contributed(decision: Decision, event: events.Contributed, found: Judgement) -> _Move:
+    decision = agreement.with_turn(decision, event, found)
+    if found.verdict is None:
+        said = decision.turns[-1].recommendation or f"no recommendation. {event.failure}".strip()
+        return _Move("turn", decision, f"{event.by}: {said}")
+    if not decision.agreement:
+        reason = f"no agreement in round {event.round}: {found.verdict.reason}"
+        return _go_on("next round", decision, reason.replace(" path", " agent"))
     names = ", ".join(turn.agent for turn in decision.supporters)
-    return _Move("agreement", decision, f"{names} agree in round {event.round}: {verdict.claim}")
+    reason = f"{names} agree in round {event.round}: {decision.claim}"
+    return _Move("agreement", _with_findings(decision, None, (), found.doubts), reason)
 
 
 def _echoed(decision: Decision, event: events.Echoed) -> _Move:
-    assert isinstance(decision.packet, Packet)  # Only an agreement leads to PROVISIONAL.
+    if not decision.packet:
+        raise InputError(f"decision {decision.id} has sent no packet")
     check_reply(decision.packet, event.reply)
     return _guarded(decision, f"packet {decision.packet.payload_id} came back intact")
 
@@ -248,7 +259,6 @@ _HANDLERS: dict[str, Callable[[Any, Any], _Move]] = {
     "reframed": _reframed,
     "disclosed": _disclosed,
     "attacked": _attacked,
-    "contributed": _contributed,
     "echoed": _echoed,
     "validated": _validated,
     "flagged": _flagged,

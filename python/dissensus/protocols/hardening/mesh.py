@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 import msgspec
 
@@ -42,6 +42,14 @@ class Reasoning(msgspec.Struct, frozen=True):
     claims: tuple[CheckedClaim, ...]
     failure_modes: tuple[FailureMode, ...]
 
+    @classmethod
+    def of(
+        cls, turn: Contributed, claims: tuple[CheckedClaim, ...], modes: tuple[FailureMode, ...]
+    ) -> Self:
+        return cls(
+            turn.by, turn.round, turn.expansion, turn.compression, turn.failure, claims, modes
+        )
+
     @property
     def recommendation(self) -> str | None:
         return self.compression.commit.recommendation if self.compression else None
@@ -75,9 +83,7 @@ def examine(turn: Contributed, earlier: Sequence[Reasoning]) -> Reasoning:
     )
     if ungrounded >= HALLUCINATION_RISK:
         modes.append(FailureMode("hallucination_risk", f"{ungrounded} claims are ungrounded"))
-    return Reasoning(
-        turn.by, turn.round, turn.expansion, turn.compression, turn.failure, claims, tuple(modes)
-    )
+    return Reasoning.of(turn, claims, tuple(modes))
 
 
 def _ground(turn: Contributed, earlier: Sequence[Reasoning]) -> tuple[CheckedClaim, ...]:
