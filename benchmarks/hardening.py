@@ -1,4 +1,4 @@
-"""What the hardening protocol itself costs, with agents that answer at once.
+"""What the hardening protocol itself costs in CPU time, with agents that answer at once.
 
 python -m benchmarks.hardening
 """
@@ -6,9 +6,11 @@ python -m benchmarks.hardening
 import functools
 import itertools
 import random
+import resource
 import subprocess
 import sys
 import tempfile
+import time
 import timeit
 from pathlib import Path
 
@@ -23,8 +25,15 @@ RECORDING = Path(__file__).parent.parent / "examples" / "enterprise-tier.toml"
 DECISIONS = 200
 
 
+def cpu_time():
+    """Of this process and its children. It leaves out the disk's wait for each commit."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def show(name, work, repeat=5):
-    print(f"{name:<58}{min(timeit.repeat(work, number=1, repeat=repeat)) * 1e3:9.2f} ms")
+    best = min(timeit.repeat(work, timer=cpu_time, number=1, repeat=repeat))
+    print(f"{name:<58}{best * 1e3:9.2f} ms")
 
 
 def lock(store, recording):

@@ -10,10 +10,9 @@ import msgspec
 from msgspec.structs import replace
 
 from dissensus.errors import InputError
-from dissensus.files import check_version
 from dissensus.protocols.hardening import events
 from dissensus.protocols.hardening.context import ContextEntry
-from dissensus.protocols.hardening.decision import Decision, Judgement, Step
+from dissensus.protocols.hardening.decision import Decision, Step
 from dissensus.protocols.hardening.events import Event, event_name
 from dissensus.protocols.hardening.machine import VERSION, OutOfTurnError, advance, replay
 from dissensus.protocols.hardening.mesh import claims_of
@@ -24,6 +23,7 @@ from dissensus.protocols.hardening.rules import State
 from dissensus.protocols.hardening.screening import Runner, Screening, screen
 from dissensus.protocols.hardening.workflow import Done, Handler
 from dissensus.store.context import StoredContext
+from dissensus.store.decision_entries import Glance, Stored, read
 from dissensus.store.ledger import Entry, Ledger, LedgerError
 from dissensus.store.playbooks import StoredPlaybook
 
@@ -42,14 +42,6 @@ class Summary(msgspec.Struct, frozen=True):
     state: State
     step: int
     updated: datetime
-
-
-class _Stored(msgspec.Struct, frozen=True, omit_defaults=True):
-    version: int
-    event: Event
-    state: State
-    reason: str
-    judgement: Judgement | None = None
 
 
 class Decisions:
@@ -106,11 +98,12 @@ class Decisions:
         if known := self._recent.get(last.sig):
             return known
         entries = list(self.ledger.entries(id, _FAMILY))
+        stored = [read(entry, Stored) for entry in entries]
         try:
-            decision = replay(Step(s.event, s.state, s.judgement) for s in map(_read, entries))
+            decision = replay(Step(s.event, s.state, s.judgement) for s in stored)
         except InputError as error:
             raise LedgerError(f"decision {id} cannot be read: {error}") from None
-        return self._remember(entries[-1], decision)
+        return self._remember(entries[-1].sig, decision)
 
     def list(self, *states: State) -> list[Summary]:
         """Oldest first: all of the decisions, or those in one of `states`."""
@@ -119,11 +112,10 @@ class Decisions:
             last, known = None, {}
         known = dict(known)
         for entry in self.ledger.entries(event=_FAMILY, after=last.seq if last else 0):
-            stored, before, last = _read(entry), known.get(entry.subject), entry
-            proposal = getattr(stored.event, "proposal", before)
-            problem = proposal.problem if proposal else ""
-            step = before.step + 1 if before else 1
-            known[entry.subject] = Summary(entry.subject, problem, stored.state, step, entry.time)
+            seen, before, last = read(entry, Glance), known.get(entry.subject), entry
+            stated = seen.event.proposal or before
+            problem, step = stated.problem if stated else "", before.step + 1 if before else 1
+            known[entry.subject] = Summary(entry.subject, problem, seen.state, step, entry.time)
         self._listed = last, known
         return [summary for summary in known.values() if not states or summary.state in states]
 
@@ -236,13 +228,13 @@ class Decisions:
 
     def _record(self, decision: Decision) -> Decision:
         step = decision.history[-1]
-        stored = _Stored(VERSION, step.event, step.state, step.reason, step.judgement)
+        stored = Stored(VERSION, step.event, step.state, step.reason, step.judgement)
         entry = self.ledger.append(f"{_FAMILY}.{event_name(step.event)}", decision.id, stored)
-        return self._remember(entry, decision)
+        return self._remember(entry.sig, decision)
 
-    def _remember(self, last: Entry, decision: Decision) -> Decision:
+    def _remember(self, sig: str, decision: Decision) -> Decision:
         # A new dict each time, because other threads may be reading the old one.
-        self._recent = dict([*self._recent.items(), (last.sig, decision)][-_REMEMBERED:])
+        self._recent = dict([*self._recent.items(), (sig, decision)][-_REMEMBERED:])
         return decision
 
     def _cited(self, id: str, turn: events.Contributed) -> tuple[ContextEntry, ...]:
@@ -282,11 +274,3 @@ class _Lock(NamedTuple):
         now = self.store.get(self.decision.id)
         superseded = now.state == State.LOCKED and now.packet != self.decision.packet
         return "locked on another agreement" if superseded else now.state
-
-
-def _read(entry: Entry) -> _Stored:
-    try:
-        check_version(entry.read(dict).get("version"), VERSION)
-    except InputError as error:
-        raise LedgerError(f"entry {entry.seq} cannot be read: {error}") from None
-    return entry.read(_Stored)

@@ -95,6 +95,9 @@ We have 18 weeks of runway. | 18 weeks
 We have 18% of runway. | 18%
 Churn rose 5%. | 5%
 We closed 46% of deals. | 46%
+We made $46. | $46
+We have 40 months. | 40 months
+Revenue was 40. | 40
 We closed 3 deals. | 3
 Revenue for 2026-04 was $1.465M. | 2026-04
 Revenue for 2025 was $1.465M. | 2025

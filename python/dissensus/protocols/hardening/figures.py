@@ -10,6 +10,7 @@ from dissensus.protocols.hardening.context import ContextEntry
 
 _COARSEST_ROUNDING = Decimal("0.05")  # 1,465,000 does round to "$1M", but that misleads.
 _LOOSEST_BOUND = Decimal("0.1")
+_SMALLEST_BARE_SUM = 10_000
 _DOLLARS = {"$", "USD", "AUD", "CAD", "HKD", "NZD", "SGD"}
 _FILLER = frozenset(["actual", "and", "for", "per", "the"])
 _PLANNED = frozenset(["budget", "budgeted", "forecast", "plan", "planned", "target"])
@@ -62,11 +63,16 @@ def _read(entry: ContextEntry) -> Iterator[Known]:
         actual = Amount("", figure.value, unit=unit_of(figure.unit), either_sign=either)
         yield actual, _words(figure.name)
     figures = [Amount("", figure.value, unit=unit_of(figure.unit)) for figure in entry.figures]
-    for text in (entry.text, *(figure.name for figure in entry.figures)):
+    texts = [(entry.text, frozenset[str]()), *((f.name, _words(f.name)) for f in entry.figures)]
+    for text, name in texts:
         for amount in amounts(text):
             # Where the text repeats a figure, the figure has the name, the unit and every digit.
-            if not any(_matches(amount._replace(either_sign=True), f) for f in figures):
-                yield amount, frozenset()
+            if not name and any(_matches(amount._replace(either_sign=True), f) for f in figures):
+                continue
+            # "46 deals" and "week 12" bear out neither "$46" nor "12 months".
+            size = abs(amount.value or Decimal(0))
+            is_count = not amount.unit and 1 <= size < _SMALLEST_BARE_SUM
+            yield amount._replace(unit="count") if is_count else amount, name
 
 
 @lru_cache(maxsize=1)  # A clause may hold many numbers.
