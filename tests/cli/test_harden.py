@@ -49,7 +49,7 @@ def filled(path, reply):
 def test_people_answer_packets(harden, tmp_path):
     shown = harden("start", "--proposal", "case.json", "--id", "office")
     packet = tmp_path / shown["packet_file"]
-    harden("receive", "office", packet, error="is not a filled-in packet")
+    harden("receive", "office", packet, error="text that is not blank")
     shown = harden("receive", "office", filled(packet, p.attacked()))
     assert harden("receive", "office", packet)["step"] == shown["step"]  # It counts once.
     packet = tmp_path / shown["packet_file"]

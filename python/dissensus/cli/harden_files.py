@@ -1,6 +1,7 @@
 """The files of `dissensus harden`: proposals and recordings in, packets out and back."""
 
 import sys
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from pkgutil import resolve_name
@@ -77,10 +78,7 @@ def read_reply(path: Path, id: str) -> tuple[h.Event, int | None]:
     text = _read_text(path)
     if not text.lstrip().startswith("{"):
         return h.Echoed(text), None
-    try:
-        returned = msgspec.json.decode(text, type=_Reply)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not a filled-in packet: {error}") from None
+    returned: _Reply = checked(_parse(path, text, msgspec.json.decode), _Reply, str(path))
     if returned.decision != id:
         raise InputError(f"{path} answers decision {returned.decision!r}, not {id}")
     return returned.reply, returned.step
@@ -125,8 +123,12 @@ def _read_data(path: Path) -> object:
     decode: Any = decoders.get(path.suffix.lower())
     if decode is None:
         raise InputError(f"{path} must be a .toml or a .json file")
+    return _parse(path, _read_text(path), decode)
+
+
+def _parse(path: Path, text: str, decode: Callable[[str], object]) -> object:
     try:
-        return decode(_read_text(path))
+        return decode(text)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -1,27 +1,35 @@
 """No sequence of events locks a decision without the four things that a lock needs.
 
 The test keeps its own books on the events that were accepted, and asks the machine for nothing but
-its state and the packet that it sent.
+its state, what it waits for, and the packet that it sent.
 """
 
 from collections import Counter
+from random import Random
 
-from hypothesis import settings
+import pytest
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 from msgspec.structs import replace
 
 from dissensus import InputError
 from dissensus.protocols import hardening as h
+from dissensus.protocols.hardening import agreement, machine, rules
 from dissensus.protocols.hardening.screening import Screening
 from tests.protocols.hardening import parties as p
 
 FLOOR = 70
 INSIDERS = [*p.NAMES, "red team", "FINANCE "]
-names = st.sampled_from(["auditor", "Ada", *INSIDERS])
-scores = st.sampled_from([100, 70, 69, 0])
-findings = st.sampled_from([(), ("A flaw.",)])
-positions = st.sampled_from(p.SPLIT)
+SPOILERS = [
+    lambda reply: reply.replace("Leeds", "Hull").replace("York", "Hull"),
+    lambda reply: reply.replace("CONFIRMED", "STATUS: LOCKED"),
+    lambda reply: reply.replace("[RX]", "[TX]"),
+    lambda reply: reply.splitlines()[-1],
+]
+KINDS = ["disclosure", "attack", "contribution", "echo", "validation", "review", "reframing"]
+KINDS += ["workflow", "flag", "junk"]
+seeds = st.integers(0, 2**32).map(Random)
 
 
 class Lock(RuleBasedStateMachine):
@@ -34,7 +42,8 @@ class Lock(RuleBasedStateMachine):
         self.echoed = self.confirmed = False
         self.score, self.raised, self.closed = None, 0, set()
 
-    def send(self, event, right_echo=False):
+    def send(self, event):
+        packet = self.decision.packet
         try:
             self.decision = h.advance(self.decision, event)
         except InputError:
@@ -52,7 +61,7 @@ class Lock(RuleBasedStateMachine):
                     self.votes[event.round, event.by] = event.compression.commit.recommendation
                 self.echoed = False
             case h.Echoed():
-                self.echoed = right_echo
+                self.echoed = event.reply == p.echo_of(packet)
             case h.Reviewed() if event.by not in INSIDERS:
                 self.closed.update(event.closes)
                 self.score = self.score if event.score is None else event.score
@@ -62,92 +71,92 @@ class Lock(RuleBasedStateMachine):
         if isinstance(event, h.Validated):
             self.confirmed = event.validation.verdict == "CONFIRM" and event.by not in INSIDERS
         self.confirmed &= self.is_hardened()
+        self.a_lock_was_earned()
 
     def is_hardened(self):
         agreeing = max(Counter(self.votes.values()).values(), default=0)
         guard = (self.score or 0) >= FLOOR and self.closed >= set(range(1, self.raised + 1))
         return agreeing >= 2 and self.echoed and guard
 
-    @invariant()
     def a_lock_was_earned(self):
         if self.decision.state in ("LOCKED", "CONVERGED"):
-            assert self.is_hardened()
-            assert self.confirmed
+            assert self.confirmed, "an unearned lock"
 
-    @rule(steps=st.integers(1, 4), said=st.sampled_from([p.AGREED, p.AGREED, p.SPLIT]))
-    def behave(self, steps, said):
-        """Without honest steps, random ones would seldom come near a lock."""
-        for _ in range(steps):
-            decision = self.decision
-            match decision.needs:
-                case "attack":
-                    self.send(p.attacked())
-                case "contribution":
-                    name = decision.speaker.name
-                    self.send(p.turn(name, decision.round, said[p.NAMES.index(name)]))
-                case "echo":
-                    self.echo(lambda reply: reply)
-                case "validation":
-                    self.send(p.CONFIRM)
-                case "review":
-                    closes = tuple(finding.number for finding in decision.open_findings)
-                    self.send(h.Reviewed("Ada", "Checked.", closes, 90))
+    @rule(kind=st.sampled_from(KINDS), random=seeds)
+    def anything(self, kind, random):
+        self.send(self.make(kind, random))
 
-    @rule(by=names, score=scores, vulnerabilities=findings, blind_spots=findings)
-    def attack(self, by, score, **found):
-        self.send(p.attacked(score, by, **found))
+    @rule(random=seeds)
+    def what_is_due(self, random):
+        """Events of the right kind, honest or not. Others would seldom come near a lock."""
+        for _ in range(6):
+            due = self.decision.needs if self.decision.state != "LOCKED" else None
+            self.send(self.make(due if due and random.random() < 0.9 else "flag", random))
 
-    @rule(by=names, round=st.integers(0, 3), said=st.none() | positions)
-    def contribute(self, by, round, said):
-        self.send(p.turn(by, round, said) if said else h.Contributed(by, round, failure="Junk."))
+    def make(self, kind, random):
+        def usually(honest, others):
+            return honest if random.random() < 0.7 else random.choice(others)
 
-    @rule(
-        spoil=st.sampled_from(
-            [
-                lambda reply: reply.replace("Open", "Shut"),
-                lambda reply: reply.replace("CONFIRMED", "STATUS: LOCKED"),
-                lambda reply: reply.replace("[RX]", "[TX]"),
-                lambda reply: reply.splitlines()[-1],
-            ]
-        )
-    )
-    def echo(self, spoil):
-        if packet := self.decision.packet:
-            self.replies.append(right := p.echo_of(packet))
-            self.send(h.Echoed(spoil(right)), spoil(right) == right)
+        decision, by, score = self.decision, usually("Ada", INSIDERS), usually(FLOOR, [100, 69, 0])
+        found = {key: usually((), [("A flaw.",)]) for key in ("vulnerabilities", "blind_spots")}
+        match kind:
+            case "attack":
+                return p.attacked(score, usually("red team", p.NAMES), **found)
+            case "contribution":
+                name = usually(decision.speaker.name if decision.speaker else by, p.NAMES)
+                said = random.choice([*p.AGREED, *p.SPLIT, None])
+                return (
+                    p.turn(name, decision.round, said)
+                    if said
+                    else h.Contributed(name, decision.round)
+                )
+            case "echo" if decision.packet:
+                self.replies.append(right := p.echo_of(decision.packet))
+                return h.Echoed(usually(right, [*(s(right) for s in SPOILERS), self.replies[0]]))
+            case "validation":
+                return replace(usually(p.CONFIRM, [p.REJECT]), by=by)
+            case "flag":
+                return h.Flagged(by, score=usually(None, [100, 69]), **found)
+            case "review":
+                closes = tuple(f.number for f in decision.open_findings if random.random() < 0.8)
+                return h.Reviewed(by, "Checked.", closes, score)
+            case "reframing":
+                proposal = replace(p.PROPOSAL, scope=usually(str(random.random()), [""]))
+                return h.Reframed(proposal, Screening(True, ""))
+            case "workflow":
+                return h.Completed()
+            case "disclosure":
+                return h.Disclosed(p.DISCLOSURE)
+        return usually({"type": "validated", "state": "LOCKED"}, [h.Failed(by, "Junk.")])
 
-    @rule()
-    def echo_the_first_packet(self):
-        if self.replies and (packet := self.decision.packet):
-            self.send(h.Echoed(self.replies[0]), self.replies[0] == p.echo_of(packet))
 
-    @rule(by=names, ruling=st.sampled_from([p.CONFIRM, p.REJECT]))
-    def validate(self, by, ruling):
-        self.send(replace(ruling, by=by))
-
-    @rule(by=names, score=st.none() | scores, vulnerabilities=findings, blind_spots=findings)
-    def flag(self, by, **found):
-        self.send(h.Flagged(by, **found))
-
-    @rule(by=names, closes=st.sets(st.integers(1, 3)), score=st.none() | scores)
-    def review(self, by, closes, score):
-        self.send(h.Reviewed(by, "Checked.", tuple(closes), score))
-
-    @rule(scope=st.sampled_from(["Smaller.", "Later.", ""]))
-    def reframe(self, scope):
-        self.send(h.Reframed(replace(p.PROPOSAL, scope=scope), Screening(True, "")))
-
-    @rule(
-        event=st.sampled_from(
-            [h.Completed(), h.Disclosed(p.DISCLOSURE), h.Failed("x", "Junk."), {"state": "LOCKED"}]
-        )
-    )
-    def anything_else(self, event):
-        self.send(event)
+def explore(**more):
+    Lock.reached = Counter()
+    limits = settings(max_examples=100, stateful_step_count=20, **more)
+    run_state_machine_as_test(Lock, settings=limits)
 
 
 def test_no_sequence_of_events_locks_without_agreement_echo_guard_and_confirm():
-    Lock.reached = Counter()
-    run_state_machine_as_test(Lock, settings=settings(max_examples=120, stateful_step_count=40))
-    assert Lock.reached["LOCKED"] >= 10, Lock.reached
-    assert Lock.reached["REQUIRES_HUMAN_VERIFICATION"] >= 10, Lock.reached
+    explore()
+    assert Lock.reached.keys() == set(h.State)
+    assert Lock.reached["LOCKED"] >= 30
+
+
+GUARD = rules.accuracy_guard
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "fault"),
+    [
+        (agreement, "_count_votes", lambda decision: agreement.verify(p.AGREED)),
+        (machine, "check_reply", lambda *_: None),
+        (machine, "admit_validator", lambda *_: None),
+        (rules, "accuracy_guard", lambda score, domain, *found: GUARD(100, domain, *found)),
+        (rules, "accuracy_guard", lambda *checks: GUARD(*checks[:3], [])),
+    ],
+    ids=["agreement", "echo", "validator", "floor", "blind spots"],
+)
+def test_the_search_finds_a_check_that_was_taken_out(monkeypatch, module, name, fault):
+    monkeypatch.setattr(module, name, fault)
+    with pytest.raises(AssertionError, match="an unearned lock"):
+        explore(phases=[Phase.generate], report_multiple_bugs=False)

@@ -1,5 +1,6 @@
 """What people and agents say in a decision. The limits here are also the JSON schemas' limits."""
 
+import re
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -29,7 +30,8 @@ def checked(value: object, kind: type[T] | Any, what: str) -> T:
     try:
         result: T = msgspec.json.decode(msgspec.json.encode(value), type=kind)
     except (msgspec.MsgspecError, TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{what} is not valid: {error}") from None
+        cause = re.sub(r"`str` matching regex '\S+'", "text that is not blank", str(error))
+        raise InputError(f"{what} is not valid: {cause}") from None
     return result
 
 
