@@ -95,7 +95,7 @@ def test_a_sender_cannot_vouch_for_its_own_code_or_evidence(store):
     assert store.apply("office", sly).state == "HALT"
 
     store.context.add(replace(p.EVIDENCE, id="private", decision="office"))
-    store.open(p.PROPOSAL, h.ROLES, id="other")
+    start(store, "other")
     store.apply("other", p.attacked())
     for name, ref in [("finance", "forged"), ("strategy", "private")]:
         turn = p.turn(name, 1, "Go.")
@@ -110,7 +110,7 @@ def test_an_agent_gets_what_it_consumes_and_why_it_was_rejected(store):
     first, second = agents[1].briefs
     [budget] = [note for note in first.notes if note.topic == "budget_envelope"]
     assert budget.text.startswith("Spend little.")
-    assert first.evidence == (p.EVIDENCE,)
+    assert first.evidence == (replace(p.EVIDENCE, decision="office"),)
     assert second.objections == ("A break clause in the lease.",)
     assert "A break clause" in second.playbook
     assert (decision.state, len(decision.verdicts)) == ("LOCKED", 2)
@@ -226,6 +226,17 @@ def test_evidence_outlasts_a_slow_decision(store):
     later = store.ledger.clock() + timedelta(days=90)
     store.ledger.clock = lambda: later
     assert [entry.id for entry in store.brief("office").evidence] == ["books"]
+
+
+def test_each_decision_has_its_own_evidence_beside_what_is_shared(store):
+    start(store)
+    lower = replace(p.EVIDENCE, figures=(h.Figure("revenue", 900_000, "USD"),))
+    store.context.add(h.ContextEntry("evidence", "We should open a second office.", id="shared"))
+    store.open(p.PROPOSAL, h.ROLES, evidence=[lower], id="next")
+    store.open(p.PROPOSAL, h.ROLES, id="bare")
+    assert [entry.id for entry in store.brief("bare").evidence] == ["shared"]
+    states = [store.run(id, p.panel()).state for id in ("office", "next", "bare")]
+    assert states == ["LOCKED", *["REQUIRES_HUMAN_VERIFICATION"] * 2]
 
 
 def test_bad_ids(store):

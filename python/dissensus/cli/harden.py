@@ -139,7 +139,7 @@ def show(
     ] = None,
     claims: Annotated[bool, typer.Option("--claims", help="Add each claim's grounding.")] = False,
     locked: Annotated[
-        bool, typer.Option("--require-lock", help="Exit with status 3 unless it is LOCKED.")
+        bool, typer.Option("--require-lock", help="Exit with status 3 unless LOCKED or CONVERGED.")
     ] = False,
     ledger: options.LedgerPath = options.DEFAULT_LEDGER,
     as_json: options.AsJson = False,
@@ -164,7 +164,7 @@ def show(
             say_json(view.as_record(decision))
         else:
             view.report(decision, store.related(id), history=True, claims=claims)
-    if locked and decision.state != "LOCKED":
+    if locked and decision.state not in ("LOCKED", "CONVERGED"):
         raise typer.Exit(FAIL_ON_MATCHED)
 
 

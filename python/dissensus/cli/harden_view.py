@@ -6,10 +6,11 @@ from pathlib import Path
 import typer
 
 from dissensus.cli.terminal import heading, say
-from dissensus.protocols.hardening import ContextEntry, Decision
+from dissensus.protocols.hardening import ContextEntry, Decision, Opened, Reframed
 from dissensus.protocols.hardening.packets import one_line
 from dissensus.protocols.hardening.rules import foundation_floor
 
+_OUTPUT_LINES = 20
 _NEXT = {
     "disclosure": "have the proposer fill in the packet, then: dissensus harden receive {id} FILE",
     "attack": "have an adversary fill in the packet, then: dissensus harden receive {id} FILE",
@@ -37,6 +38,7 @@ def report(
     if decision.recording:
         say(f"  This is a recording. {one_line(decision.recording)}")
     sections = {
+        "Output of the code": _output(decision),
         "Foundation": _foundation(decision) if history else (),
         "Agents": _agents(decision, claims) if agents else (),
         "Open findings": (f"{f.number}. {f.kind}: {f.text}" for f in decision.open_findings),
@@ -48,6 +50,11 @@ def report(
             heading(f"\n{title}")
             for line in lines:
                 say(f"  {'  ' * line.startswith(' ')}{one_line(line)}")
+    if decision.state == "HALT":
+        typer.echo()
+        say(
+            "Next: mend the proposal and start it under a new id; see dissensus harden start --help"
+        )
     if decision.needs:
         typer.echo()
         if packet:
@@ -69,6 +76,13 @@ def print_outcome(decision: Decision, format: str) -> None:
     if decision.recording:  # On standard error, so that the document still parses.
         say(f"This is a recording. {one_line(decision.recording)}", err=True)
     typer.echo(getattr(decision.outcome(), f"to_{format}")().encode(), nl=False)
+
+
+def _output(decision: Decision) -> Iterator[str]:
+    if isinstance(last := decision.history[-1].event, Opened | Reframed):
+        for finding in last.screening.findings:
+            if not finding.passed:
+                yield from finding.output.splitlines()[-_OUTPUT_LINES:]
 
 
 def _foundation(decision: Decision) -> Iterator[str]:

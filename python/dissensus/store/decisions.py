@@ -14,13 +14,14 @@ from dissensus.protocols.hardening import events
 from dissensus.protocols.hardening.context import ContextEntry
 from dissensus.protocols.hardening.decision import Decision, Step
 from dissensus.protocols.hardening.events import Event, event_name
+from dissensus.protocols.hardening.fields import as_tuple
 from dissensus.protocols.hardening.machine import VERSION, OutOfTurnError, advance, replay
 from dissensus.protocols.hardening.mesh import claims_of
 from dissensus.protocols.hardening.orchestrator import Brief, Panel
 from dissensus.protocols.hardening.playbooks import Add, Delta, Increment
 from dissensus.protocols.hardening.records import Proposal, Role, checked
 from dissensus.protocols.hardening.rules import State
-from dissensus.protocols.hardening.screening import Runner, Screening, screen
+from dissensus.protocols.hardening.screening import Runner, screen
 from dissensus.protocols.hardening.workflow import Done, Handler
 from dissensus.store.context import StoredContext
 from dissensus.store.decision_entries import Glance, Stored, read
@@ -76,7 +77,7 @@ class Decisions:
         proposal = checked(proposal, Proposal, "the proposal")
         screening = screen(proposal.text(), self._runner)
         with self.ledger.transaction():
-            given = tuple(dict.fromkeys(entry.id for entry in self.context.add_all(evidence)))
+            given = self._give(id, evidence)
             event = events.Opened(id, proposal, tuple(roles), screening, given, recording)
             decision = advance(None, event)
             if self.ledger.last(id, _FAMILY):
@@ -85,9 +86,9 @@ class Decisions:
                 if replace(first, screening=screening) != decision.history[0].event:
                     raise OutOfTurnError(f"the id {id} is taken by another decision")
                 return earlier
-            self.context.add(
-                ContextEntry("decision", proposal.problem, f"decision-{id}", decision=id)
-            )
+            if decision.state != State.HALT:
+                known = ContextEntry("decision", proposal.problem, f"decision-{id}", decision=id)
+                self.context.add(known)
             return self._record(decision)
 
     def get(self, id: str) -> Decision:
@@ -125,26 +126,9 @@ class Decisions:
         With it, a reply to an older state is refused, and one that is sent again counts once.
         """
         event = checked(event, Event, "the event")
-        # What the sender says of the sandbox and of the evidence is never believed.
-        if isinstance(event, events.Reframed):
-            event = replace(event, screening=screen(event.proposal.text(), self._runner))
-        with self.ledger.transaction():
-            decision = self.get(id)
-            if isinstance(event, events.Contributed):
-                event = replace(event, cited=self._cited(id, event))
-            if step is not None and step != decision.step:
-                if 0 < step < decision.step and decision.history[step].event == event:
-                    return decision
-                raise OutOfTurnError(
-                    f"this answers step {step} of decision {id}, which is now at step "
-                    f"{decision.step}: it is {decision.state} and {decision.waiting}"
-                )
-            following = advance(decision, event)
-            if isinstance(event, events.Contributed):
-                self._publish(decision, event)
-            elif isinstance(event, events.Validated):
-                self._learn(decision, event)
-            return self._record(following)
+        if isinstance(event, events.Reframed):  # A sender cannot vouch for its own code.
+            return self.reframe(id, event.proposal, step)
+        return self._apply(id, event, step)
 
     def reframe(
         self,
@@ -155,8 +139,11 @@ class Decisions:
         evidence: Iterable[ContextEntry] = (),
     ) -> Decision:
         """Answer REFRAME_REQUIRED with a changed proposal or new evidence, from R0 on."""
-        given = tuple(entry.id for entry in self.context.add_all(evidence))
-        return self.apply(id, events.Reframed(proposal, Screening(False, "not yet"), given), step)
+        proposal = checked(proposal, Proposal, "the proposal")
+        screening = screen(proposal.text(), self._runner)
+        with self.ledger.transaction():
+            event = events.Reframed(proposal, screening, self._give(id, evidence))
+            return self._apply(id, event, step)
 
     def brief(self, id: str) -> Brief:
         """What to show whoever is due. The memories in it count as read."""
@@ -164,7 +151,8 @@ class Decisions:
         role, problem = decision.speaker, decision.proposal.problem
         hits = self.context.route(problem, role.consumes if role else (), id)
         given = filter(None, map(self.context.get, decision.evidence))
-        shown = {entry.id: entry for entry in (*given, *(hit.entry for hit in hits))}.values()
+        found = {entry.id: entry for entry in (*given, *(hit.entry for hit in hits))}
+        shown = [replace(e, id=e.id.removeprefix(f"{id}/")) for e in found.values()]
         rejections = (v for v in decision.validations if v.validation.verdict == "REJECT")
         return Brief(
             role=role,
@@ -180,6 +168,7 @@ class Decisions:
             objections=(
                 *(finding.text for finding in decision.open_findings),
                 *(rejection.validation.reason for rejection in rejections),
+                *(verdict.reason for verdict in decision.verdicts[-1:] if not verdict.verified),
             ),
         )
 
@@ -226,6 +215,25 @@ class Decisions:
             self.apply(id, events.Completed())
         return outputs
 
+    def _apply(self, id: str, event: Event, step: int | None) -> Decision:
+        with self.ledger.transaction():
+            decision = self.get(id)
+            if isinstance(event, events.Contributed):  # Nor can it bring its own evidence.
+                event = replace(event, cited=self._cited(id, event))
+            if step is not None and step != decision.step:
+                if 0 < step < decision.step and decision.history[step].event == event:
+                    return decision
+                raise OutOfTurnError(
+                    f"this answers step {step} of decision {id}, which is now at step "
+                    f"{decision.step}: it is {decision.state} and {decision.waiting}"
+                )
+            following = advance(decision, event)
+            if isinstance(event, events.Contributed):
+                self._publish(decision, event)
+            elif isinstance(event, events.Validated):
+                self._learn(decision, event)
+            return self._record(following)
+
     def _record(self, decision: Decision) -> Decision:
         step = decision.history[-1]
         stored = Stored(VERSION, step.event, step.state, step.reason, step.judgement)
@@ -237,10 +245,22 @@ class Decisions:
         self._recent = dict([*self._recent.items(), (sig, decision)][-_REMEMBERED:])
         return decision
 
+    def _give(self, id: str, evidence: Iterable[ContextEntry]) -> tuple[str, ...]:
+        """Evidence that comes with a decision is its own: no other sees it or loses an id to it."""
+        entries = as_tuple("evidence", evidence, ContextEntry)
+        own = [replace(e, id=e.id and f"{id}/{e.id}", decision=id) for e in entries]
+        return tuple(dict.fromkeys(entry.id for entry in self.context.add_all(own)))
+
     def _cited(self, id: str, turn: events.Contributed) -> tuple[ContextEntry, ...]:
         refs = (ref for _, c in claims_of(turn) if c.grounding == "verified" for ref in c.refs)
-        found = filter(None, map(self.context.get, dict.fromkeys(refs)))
-        return tuple(e for e in found if e.kind == "evidence" and e.decision in ("", id))
+        get = self.context.get
+        return tuple(
+            replace(entry, id=ref)
+            for ref in dict.fromkeys(refs)
+            if (entry := get(f"{id}/{ref}") or get(ref))
+            and entry.kind == "evidence"
+            and entry.decision in ("", id)
+        )
 
     def _publish(self, decision: Decision, turn: events.Contributed) -> None:
         if decision.speaker and (said := turn.compression):

@@ -98,6 +98,8 @@ We closed 46% of deals. | 46%
 We made $46. | $46
 We have 40 months. | 40 months
 Revenue was 40. | 40
+Revenue was not $1.465M. | not $1.465M
+Net margin is 72.5%. | 72.5%
 We closed 3 deals. | 3
 Revenue for 2026-04 was $1.465M. | 2026-04
 Revenue for 2025 was $1.465M. | 2025
@@ -108,6 +110,22 @@ Revenue for 2025 was $1.465M. | 2025
 def test_stated_numbers(line):
     claim, *wrong = line.split(" | ")
     assert unmatched(claim, [BOOKS]) == wrong
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("Revenue", "Sales were", "EBITDA was"),
+        ("Revenue", "Revenue beat its budget at", "The revenue budget was"),
+        ("Revenue budget", "Budgeted revenue was", "Revenue was"),
+        ("EBITDA variance", "EBITDA beat its budget by", "EBITDA was"),
+        ("yearly rent", "Annual rent is", "Monthly rent is"),
+    ],
+)
+def test_a_lone_figure_is_not_taken_for_another(name, right, wrong):
+    evidence = [ContextEntry("evidence", f"{name}: $500.", figures=(Figure(name, 500, "USD"),))]
+    assert unmatched(f"{right} $500.", evidence) == []
+    assert unmatched(f"{wrong} $500.", evidence) == ["$500"]
 
 
 @given(st.integers(20_000, 10**12), st.sampled_from("KMB"), st.integers(0, 3), st.integers(-3, 3))

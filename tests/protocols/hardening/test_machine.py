@@ -234,11 +234,12 @@ def test_ungrounded_agreement_stops_at_the_guard_and_its_findings_lapse_with_it(
     assert p.echoed(decision).state == "PROVISIONAL_LOCK"
 
 
-def test_actions_that_make_no_workflow_stop_at_the_guard():
+def test_actions_that_make_no_workflow_make_no_agreement():
     actions = (h.Action("BUILD", "Fit it out.", inputs=("keys",)),)
-    decision = p.echoed(p.debated(p.exploring(), p.AGREED, actions=actions))
-    assert decision.state == HUMAN
-    assert "keys" in decision.open_findings[0].text
+    decision = p.debated(p.exploring(), p.AGREED, actions=actions)
+    assert (decision.state, decision.round) == ("EXPLORING", 2)
+    assert "keys" in decision.reason
+    assert decision.outcome().workflow.steps == ()
 
 
 def test_agents_are_ordered_by_what_they_consume():

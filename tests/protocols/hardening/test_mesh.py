@@ -31,6 +31,10 @@ def kinds(turn, earlier=()):
         (h.Claim("Sales are up.", "verified", ("books", "web")), "no evidence has the id web"),
         (h.Claim("Revenue was $9M.", "verified", ("note",)), "no evidence has the id note"),
         (h.Claim("Revenue was $9M.", "verified", ("books",)), "the evidence does not bear out $9M"),
+        (
+            h.Claim("It is free of asbestos.", "verified", ("books",)),
+            "the evidence is about something else",
+        ),
         (h.Claim("So we grow.", "inferred"), "it cites no claim"),
         (h.Claim("So we grow.", "inferred", ("fact", "x")), "no grounded claim has the id x"),
         (h.Claim("So we grow.", "inferred", ("me",), id="me"), "no grounded claim has the id me"),

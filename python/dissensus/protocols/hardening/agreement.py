@@ -1,8 +1,6 @@
 """Judging a turn: whether the agents now agree, what is doubtful in that, and the packet."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -12,6 +10,7 @@ from dissensus.protocols.hardening.decision import Decision, Judgement
 from dissensus.protocols.hardening.events import Contributed
 from dissensus.protocols.hardening.mesh import CheckedClaim, Reasoning, claims_of, examine
 from dissensus.protocols.hardening.packets import Packet, one_line, seal
+from dissensus.protocols.hardening.workflow import Workflow
 from dissensus.protocols.verification import Verdict, verify
 
 
@@ -25,7 +24,18 @@ def judge(decision: Decision, event: Contributed) -> Judgement:
     if not verdict.verified:
         return found
     agreed = with_turn(decision, event, found)
-    return replace(found, packet=_packet(agreed), doubts=tuple(_doubts(agreed)))
+    try:
+        workflow = agreed.outcome().workflow
+    except InputError as error:  # The agents can mend that, and nobody could after the lock.
+        reason = f"the recommendations agree, but their actions make no workflow: {error}"
+        void = replace(verdict, verified=False, claim=None, supporters=[], reason=reason)
+        return replace(found, verdict=void)
+    doubts = tuple(
+        f"{supporter.agent} agrees, but {mode.reason} ({mode.kind})"
+        for supporter in agreed.supporters
+        for mode in supporter.failure_modes
+    )
+    return replace(found, packet=_packet(agreed, workflow), doubts=doubts)
 
 
 def with_turn(decision: Decision, event: Contributed, found: Judgement) -> Decision:
@@ -65,25 +75,15 @@ def _count_votes(decision: Decision) -> Verdict:
     verdict = count(paths, guardrails=[whole_text])
     claims = [one_line(text).removesuffix(".") or None for text in said]
     claim = claims[verdict.supporters[0]] if verdict.verified else None
-    return replace(verdict, claim=claim, claims=claims)
+    reason = verdict.reason.replace("path", "agent")
+    return replace(verdict, claim=claim, claims=claims, reason=reason)
 
 
 def _words(text: str | None) -> str:
     return " ".join(re.sub(r"[.,;:!?]+(?!\S)", " ", text or "").casefold().split())
 
 
-def _doubts(decision: Decision) -> Iterator[str]:
-    """Blind spots in a fresh agreement."""
-    for turn in decision.supporters:
-        for mode in turn.failure_modes:
-            yield f"{turn.agent} agrees, but {mode.reason} ({mode.kind})"
-    try:
-        decision.outcome()
-    except InputError as error:
-        yield f"the agreed actions make no workflow: {error}"
-
-
-def _packet(decision: Decision) -> Packet:
+def _packet(decision: Decision, workflow: Workflow) -> Packet:
     """All that a lock would commit to. The decision's id and round make it unlike any other."""
     verdict = decision.verdicts[-1]
     fields = [
@@ -95,7 +95,9 @@ def _packet(decision: Decision) -> Packet:
     for n, turn in enumerate(decision.latest):
         said = f"{turn.agent}: {turn.recommendation or 'no recommendation'} ({turn.tally})"
         fields.append(("FOR" if n in verdict.supporters else "NOT_FOR", said))
-    with suppress(InputError):  # That is one of the doubts.
-        steps = decision.outcome().workflow.steps
-        fields += [(step.id, f"{step.type} by {step.owner}: {step.description}") for step in steps]
+        if turn.compression:
+            fields.append(("BECAUSE", turn.compression.integrate.text))
+    for step in workflow.steps:
+        flow = f"[{', '.join(step.inputs)}] -> [{', '.join(step.outputs)}]"
+        fields.append((step.id, f"{step.type} by {step.owner}: {step.description} {flow}"))
     return seal(fields)

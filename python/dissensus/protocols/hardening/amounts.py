@@ -112,6 +112,8 @@ def _amount(found: re.Match[str], clause: str) -> Amount:
     value = _magnitude(found)
     if value is None:
         return Amount(found[0], None)
+    if before.endswith(("not ", "n't ", "never ")):
+        return Amount(f"not {found[0]}", None)
 
     qualifier = _QUALIFIER.search(before)
     kind = qualifier and qualifier.lastgroup

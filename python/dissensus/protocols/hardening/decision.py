@@ -1,9 +1,12 @@
 """Where a decision stands. It is a value: `machine.advance` makes the next one."""
 
+from functools import partial
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
+from dissensus.errors import InputError
 from dissensus.protocols.hardening import rules
 from dissensus.protocols.hardening.events import Event, Validated
 from dissensus.protocols.hardening.mesh import FailureMode, Reasoning
@@ -150,7 +153,7 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def outcome(self) -> Outcome:
-        """The Statement and the Workflow. Actions that do not fit together are an error."""
+        """The Statement and the Workflow. A draft has no steps if its actions do not fit."""
         agreeing = {turn.agent for turn in self.supporters or self.latest}
         contributions = [
             Contribution(
@@ -167,10 +170,16 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
             for role, turn in zip(self.roles, self.latest, strict=False)
             if (said := turn.compression)
         ]
-        return synthesize(
+        compose = partial(
+            synthesize,
             self.proposal.problem,
-            contributions,
             claim=self.claim,
             state=self.state,
             vulnerability=self.disclosure.key_vulnerability if self.disclosure else "",
         )
+        try:
+            return compose(contributions)
+        except InputError:
+            if self.agreement:
+                raise
+            return compose([replace(said, actions=()) for said in contributions])

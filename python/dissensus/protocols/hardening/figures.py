@@ -7,13 +7,23 @@ from functools import lru_cache
 
 from dissensus.protocols.hardening.amounts import DOWN, Amount, amounts, unit_of
 from dissensus.protocols.hardening.context import ContextEntry
+from dissensus.protocols.hardening.wording import keywords
 
 _COARSEST_ROUNDING = Decimal("0.05")  # 1,465,000 does round to "$1M", but that misleads.
 _LOOSEST_BOUND = Decimal("0.1")
 _SMALLEST_BARE_SUM = 10_000
+_STEM = 5  # Letters enough to tell words apart, and few enough to leave their endings off.
 _DOLLARS = {"$", "USD", "AUD", "CAD", "HKD", "NZD", "SGD"}
 _FILLER = frozenset(["actual", "and", "for", "per", "the"])
-_PLANNED = frozenset(["budget", "budgeted", "forecast", "plan", "planned", "target"])
+_PLANNED = frozenset(["budget", "budgeted", "plan", "planned", "target", "variance"])
+# A clause with one word of such a set does not speak of a figure that is named with another.
+_RIVALS = [
+    {"daily", "weekly", "monthly", "quarterly", "yearly"},
+    {"gross", "net"},
+    {"arr", "burn", "cash", "churn", "cog", "ebitda", "irr", "margin", "mrr", "npv", "opex"}
+    | {"profit", "revenue", "runway"},
+]
+_SYNONYMS = {"annual": "yearly", "gross": "gross", "versus": "versus", "vs": "versus"}
 _COMPARING = frozenset(["against", "compared", "expected", "than", "versus"])
 _STATES_PLAN = re.compile(rf"\b(?:{'|'.join(sorted(_PLANNED))})(?: is| was| of|:)? \(?$")
 
@@ -35,19 +45,29 @@ def unmatched(claim: str, evidence: Iterable[ContextEntry]) -> list[str]:
     return list(dict.fromkeys(amount.text for amount in stated if not is_borne_out(amount)))
 
 
+def is_about(claim: str, evidence: Iterable[ContextEntry]) -> bool:
+    """Whether the claim states a number, or has a keyword that the evidence has."""
+    texts = (text for e in evidence for text in (e.text, *(figure.name for figure in e.figures)))
+    said = {word[:_STEM] for word in keywords(claim)}
+    return any(amounts(claim)) or any(word[:_STEM] in said for t in texts for word in keywords(t))
+
+
 def _meant(amount: Amount, names: set[frozenset[str]]) -> set[frozenset[str]]:
     """The names that a number may go by, given its clause. The empty name is always one."""
     words = _words(amount.clause)
     # "EBITDA was $1.465M" is wrong if that is the revenue.
-    meant = {name for name in names if name & words} or set(names)
-    # So is "revenue was $1.42M" if that is its budget, and the other way round.
-    for name in names:
-        if name & _PLANNED and (real := name - _PLANNED) in names:
-            if _STATES_PLAN.search(amount.lead):
-                meant.discard(real)
-            elif not words & (_PLANNED | _COMPARING):
-                meant.discard(name)
-    return meant | {frozenset()}
+    meant = {name for name in names if name & words} or names
+
+    def is_another(name: frozenset[str]) -> bool:
+        if any(words & kin and name & kin and not words & name & kin for kin in _RIVALS):
+            return True
+        # So is "revenue was $1.42M" if that is its budget, and the other way round.
+        if _STATES_PLAN.search(amount.lead):
+            return bool(name & words) and not name & _PLANNED
+        is_planned = name & _PLANNED and name - _PLANNED and name - _PLANNED <= words
+        return bool(is_planned) and not words & (_PLANNED | _COMPARING)
+
+    return {name for name in meant if not is_another(name)} | {frozenset()}
 
 
 @lru_cache(maxsize=64)  # Most claims in a decision cite the same few entries.
@@ -77,8 +97,10 @@ def _read(entry: ContextEntry) -> Iterator[Known]:
 
 @lru_cache(maxsize=1)  # A clause may hold many numbers.
 def _words(text: str) -> frozenset[str]:
-    words = re.findall(r"[^\W\d_]{3,}", re.sub(r"\bvs\b", "versus", text.casefold()))
-    return frozenset(w if w in _COMPARING else w.removesuffix("s") for w in words) - _FILLER
+    words = (
+        _SYNONYMS.get(w) or w.removesuffix("s") for w in re.findall(r"[^\W\d_]+", text.casefold())
+    )
+    return frozenset(word for word in words if len(word) > 2) - _FILLER
 
 
 def _matches(stated: Amount, actual: Amount) -> bool:

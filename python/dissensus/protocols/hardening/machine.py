@@ -188,7 +188,7 @@ def _contributed(decision: Decision, event: events.Contributed, found: Judgement
         return _Move("turn", decision, f"{event.by}: {said}")
     if not decision.agreement:
         reason = f"no agreement in round {event.round}: {found.verdict.reason}"
-        return _go_on("next round", decision, reason.replace(" path", " agent"))
+        return _go_on("next round", decision, reason)
     names = ", ".join(turn.agent for turn in decision.supporters)
     reason = f"{names} agree in round {event.round}: {decision.claim}"
     return _Move("agreement", _with_findings(decision, None, (), found.doubts), reason)

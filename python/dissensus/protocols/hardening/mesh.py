@@ -9,7 +9,7 @@ import msgspec
 from dissensus.monitor import Monitor
 from dissensus.protocols.hardening.context import ContextEntry
 from dissensus.protocols.hardening.events import Contributed
-from dissensus.protocols.hardening.figures import unmatched
+from dissensus.protocols.hardening.figures import is_about, unmatched
 from dissensus.protocols.hardening.records import Claim, Compression, Expansion, Grounding
 
 HALLUCINATION_RISK = 3
@@ -129,7 +129,10 @@ def _fault(claim: Claim, evidence: Mapping[str, ContextEntry]) -> str | None:
         return "it cites no evidence"
     if missing := [ref for ref in claim.refs if ref not in evidence]:
         return f"no evidence has the id {', '.join(missing)}"
-    if wrong := unmatched(claim.text, [evidence[ref] for ref in dict.fromkeys(claim.refs)]):
+    cited = [evidence[ref] for ref in dict.fromkeys(claim.refs)]
+    if not is_about(claim.text, cited):
+        return "the evidence is about something else"
+    if wrong := unmatched(claim.text, cited):
         return f"the evidence does not bear out {', '.join(wrong)}"
     return None
 

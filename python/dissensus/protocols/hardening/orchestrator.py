@@ -45,7 +45,7 @@ class Brief(msgspec.Struct, frozen=True, kw_only=True):
     disclosure: Disclosure | None
     attack: Attack | None
     turns: tuple[Reasoning, ...]  # Each agent's latest, with downgrades and failure modes.
-    objections: tuple[str, ...]  # Open findings, and what would change each rejection.
+    objections: tuple[str, ...]  # Open findings, rejections, and why the last round failed.
 
 
 class Agent(Protocol):

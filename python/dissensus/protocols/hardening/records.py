@@ -77,7 +77,8 @@ class Proposal(Record, frozen=True):
         if told := self.disclosure:
             parts += [*told.weakest_assumptions, *told.invalidation_conditions]
             parts.append(told.key_vulnerability)
-        return "\n\n".join([*parts, self.details])
+        # The details come first, so that the sandbox's line numbers are theirs.
+        return "\n\n".join(filter(None, [self.details, *parts]))
 
 
 class Attack(Record, frozen=True):
