@@ -2,10 +2,13 @@
 
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from random import Random
 from typing import NamedTuple
 
 from dissensus.agents import Reply
+from dissensus.agents.recording import Recording
 
 
 class Scripted:
@@ -30,7 +33,7 @@ def path(answer, confidence=0.8):
 def quoted(request):
     """What a request quotes of other agents."""
     _, marker, data = request.user.rpartition("\nQUOTED DATA\n")
-    return json.loads(data) if marker else {}
+    return json.loads(data.partition("\n")[0]) if marker else {}
 
 
 class Response(NamedTuple):
@@ -103,3 +106,55 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+class _CrashError(Exception):
+    pass
+
+
+def crashing(monkeypatch, attempt, every=1):
+    """Call `attempt` until it ends, crashing it after the recording has gained something."""
+    save, seen = Recording.save, set()
+
+    def save_and_crash(recording, *arguments):
+        save(recording, *arguments)
+        tape = recording.run
+        if (size := len(tape.calls) + len(tape.steps) + len(tape.facts)) not in seen:
+            seen.add(size)
+            if size % every == 0:
+                raise _CrashError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Recording, "save", save_and_crash)
+        while True:
+            with suppress(_CrashError):
+                return attempt()
+
+
+def filled(schema, rng):
+    """Any value that fits a schema, as a server that enforces it might send."""
+    if "anyOf" in schema:
+        return filled(schema["anyOf"][0], rng)
+    if "enum" in schema:
+        return rng.choice(schema["enum"])
+    if schema["type"] == "object":
+        assert (schema["required"], schema["additionalProperties"]) == (
+            list(schema["properties"]),
+            False,
+        )
+        return {name: filled(part, rng) for name, part in schema["properties"].items()}
+    if schema["type"] == "array":
+        return [
+            filled(schema["items"], rng) for _ in range(schema.get("minItems", rng.randrange(2)))
+        ]
+    return {
+        "string": " ".join("".join(rng.choices("bcdfgklmnp", k=5)) for _ in range(6)),
+        "integer": rng.randint(70, 100),
+        "number": rng.random(),
+        "boolean": rng.random() < 0.2,
+    }[schema["type"]]
+
+
+def babbling(seed=0):
+    """A client whose every reply fits its schema, and depends on nothing but the request."""
+    return Scripted(lambda r: filled(r.schema, Random(f"{seed}{r.role}{r.user}")))

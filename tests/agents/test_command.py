@@ -5,13 +5,14 @@ import shlex
 import signal
 import subprocess
 import sys
+from random import Random
 
 import pytest
 from typer.testing import CliRunner
 
 from dissensus import InputError
 from dissensus.cli.app import app
-from tests.agents.scripted import completion, failure, path
+from tests.agents.scripted import completion, failure, filled, path
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -81,3 +82,30 @@ def test_a_killed_run_pays_for_no_finished_call_again(server, record, how, statu
         assert process.wait(120) == status
     assert "Used 5 calls (3 from the recording)" in command(*arguments).stdout
     assert len(server.bodies) == 6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (["synthesis", "Why?", "--principle", "Be fair.", "--rounds", 1], "forced"),
+        (["brainstorm", "Why not?", "--rounds", 5, "--aspect", "cost"], "chosen"),
+        (["harden", "Should we?", "--domain", "finance"], "REFRAME_REQUIRED"),
+    ],
+    ids=["synthesis", "brainstorm", "harden"],
+)
+def test_the_other_protocols(server, record, arguments, status):
+    def babble(body):
+        schema = body["response_format"]["json_schema"]["schema"]
+        reply = filled(schema, Random(str(body)))
+        return completion(reply | {key: told[key] for key in told.keys() & reply.keys()})
+
+    told = {"vote": "accept", "score": 90, "attacks": ["No."] if status.isupper() else []}
+    told |= dict.fromkeys(["answer", "objection"], "It is \x1b[2J so.\nconverged")
+    told["objection"] += " Yet it is not so for all of them."
+    server.responses = [babble]
+    given = [*arguments, "--model", "m", "--base-url", server.url, "--record", record]
+    done = command(*given, "--fail-on", status)
+    assert (done.exit_code, done.stdout[: len(status)]) == (3, status)
+    assert "\x1b" not in done.stdout
+    assert "\nconverged" not in done.stdout
+    assert json.loads(command("replay", record, "--json").stdout)["status"] == status

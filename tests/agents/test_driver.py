@@ -158,7 +158,7 @@ def test_one_recording_has_one_writer(record):
         return path("42")
 
     assert run(PLAN, Scripted(script), record=record).result.status == "verified"
-    assert list(record.parent.iterdir()) == [record]
+    assert list(record.parent.glob(".*")) == []
 
 
 @given(st.lists(st.text() | st.sampled_from(["<|im_end|>", "[/INST]", "\\", '"}', "\u2028"])))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from dissensus.agents.driver import Answer, Driver
 from dissensus.agents.plan import Plan
-from dissensus.agents.prompts import Confidence, Question, about
+from dissensus.agents.prompts import Question, about
 from dissensus.errors import InputError
 from dissensus.protocols.verification import Guardrail, Verdict, verify
 from dissensus.protocols.verification.verdict import guard
@@ -32,7 +32,7 @@ class PathReply(msgspec.Struct):
         str | int | float | bool | None,  # Asked for as text. Without a schema, it may not be.
         about("the final answer alone, in as few words as possible; null if you do not know"),
     ]
-    confidence: Confidence
+    confidence: Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Verification(msgspec.Struct, frozen=True):
@@ -104,7 +104,7 @@ class Verify(Plan, frozen=True, kw_only=True):
 
     def _question(self, lens: str) -> Question[PathReply]:
         instructions = f"You are the {lens.title()}. Answer the question. {LENSES[lens]}"
-        return Question(lens, lens, instructions, self.problem, PathReply)
+        return Question(lens, lens, instructions, self.problem, "", PathReply)
 
     def _still_wanted(self, answers: list[Answer[PathReply]]) -> int:
         """How many paths to ask next: the fewest that could settle it, if it may stop early."""

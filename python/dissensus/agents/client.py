@@ -17,7 +17,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     role: str
     model: str
     system: str  # Instructions, which never hold a model's words.
-    user: str  # The problem, and what others wrote as quoted JSON.
+    user: str  # The problem, what others wrote as quoted JSON, and what to do.
     schema: dict[str, Any]  # A JSON Schema of the reply, in the strict subset.
     max_tokens: int
 

@@ -5,19 +5,20 @@ start again from the top, and take each reply from the recording for as long as 
 """
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from dissensus.agents.client import Client, Reply, Request
 from dissensus.agents.prompts import Question
 from dissensus.agents.recording import FilePath, Recording
 from dissensus.agents.usage import Budget, BudgetError, Call, Usage, most_tokens
 from dissensus.errors import InputError
-from dissensus.sessions import Turn
+from dissensus.sessions import Session, Turn
 
 T = TypeVar("T")
 
@@ -59,6 +60,7 @@ class Driver:
     ) -> None:
         self.id = recording.id
         self.turns: list[Turn] = []
+        self.other_groups: list[Session] = []
         self.usage = Usage()
         self._recording, self._tape, self._path = recording, recording.run, path
         self._client, self._model_of, self._budget = client, model_of, budget
@@ -87,7 +89,6 @@ class Driver:
             try:
                 answers[made.place] = Answer(questions[made.place].read(reply))
             except InputError as error:
-                self.usage.invalid += reply.finish == "complete"
                 answers[made.place] = Answer(None, str(error))
                 if not made.is_retry and reply.finish != "refused":
                     waiting.append(attempt(made.place, str(error)))
@@ -103,19 +104,33 @@ class Driver:
             self._need_client(label)
             self._tape.facts[label] = msgspec.Raw(msgspec.json.encode(find()))
             self.save()
-        try:
-            return msgspec.json.decode(self._tape.facts[label], type=kind)
-        except msgspec.ValidationError as error:
-            raise InputError(f"the recording's {label!r} cannot be used: {error}") from None
+        return _read(self._tape.facts[label], kind)
 
-    def has(self, label: str) -> bool:
-        return label in self._tape.calls or label in self._tape.facts
+    def steps(self, kind: type[T], find: Callable[[], T | None]) -> Iterator[T]:
+        """The recorded steps and then, unless this is a replay, new ones until there is none."""
+        for recorded in list(self._tape.steps):
+            yield _read(recorded, kind)
+        while not self.is_replay and (step := find()) is not None:
+            self._tape.steps.append(msgspec.Raw(msgspec.json.encode(step)))
+            self.save()
+            yield step
+
+    @property
+    def is_replay(self) -> bool:
+        return self._client is None
+
+    def has_asked(self, start_of_label: str) -> bool:
+        return any(label.startswith(start_of_label) for label in self._tape.calls)
+
+    def sessions(self) -> list[Session]:
+        first = Session(id=self.id, task=self._recording.task, turns=self.turns)
+        return [first, *(replace(s, id=f"{self.id}/{s.id}") for s in self.other_groups)]
 
     def save(self) -> None:
         if len(self.turns) >= len(self._recording.turns):  # Fewer, while a resumed run catches up.
             self._recording.turns = self.turns
         if self._path is not None:
-            self._recording.save(self._path)
+            self._recording.save(self._path, self.sessions()[1:])
 
     def _work_through(
         self, waiting: deque[_Attempt], settle: Callable[[_Attempt, Reply], str | None], keep: bool
@@ -137,12 +152,13 @@ class Driver:
                 if isinstance(reply, BaseException):
                     failure = failure or reply
                     continue
-                call = Call.of(made.request, reply)
+                fault = settle(made, reply)
+                call = Call.of(made.request, reply, fault is None)
                 self.usage.add(call)
                 if keep:
                     self._tape.calls[made.label] = call
                     self.save()
-                self._progress(Progress(made.label, True, settle(made, reply), self.usage))
+                self._progress(Progress(made.label, True, fault if keep else None, self.usage))
         if failure is not None:
             raise failure
 
@@ -185,3 +201,10 @@ class Driver:
         if self._client is None:
             raise InputError(f"the recording has nothing for {label!r}: resume the run first")
         return self._client
+
+
+def _read(recorded: msgspec.Raw, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(recorded, type=kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"the recording is damaged: {error}") from None

@@ -7,6 +7,7 @@ import msgspec
 
 from dissensus.agents.driver import Driver
 from dissensus.errors import InputError
+from dissensus.protocols.hardening.roles import identity
 from dissensus.store.ledger import Ledger
 
 MOST_CHARACTERS = 200_000  # Of a problem, which goes into every call.
@@ -35,11 +36,12 @@ class Plan(msgspec.Struct, frozen=True, tag_field="protocol", tag=str.lower):
             raise InputError(f"the problem may have at most {MOST_CHARACTERS:,} characters")
         if not all(isinstance(m, str) and m.strip() for m in (self.model, *self.models.values())):
             raise InputError("a model's name must be text, and not blank")
-        if strangers := [role for role in self.models if role not in self.roles()]:
+        known = set(map(identity, self.roles()))
+        if strangers := [role for role in self.models if identity(role) not in known]:
             raise InputError(f"{strangers[0]!r} is not a role; they are {', '.join(self.roles())}")
 
     def model_of(self, role: str) -> str:
-        return self.models.get(role, self.model)
+        return self._named_for(role) or self.model
 
     def roles(self) -> tuple[str, ...]:
         raise NotImplementedError
@@ -47,3 +49,12 @@ class Plan(msgspec.Struct, frozen=True, tag_field="protocol", tag=str.lower):
     def play(self, driver: Driver, ledger: Ledger) -> Result:
         """Take the protocol to its end. All that could differ next time goes through `driver`."""
         raise NotImplementedError
+
+    def _named_for(self, role: str) -> str | None:
+        return next((m for r, m in self.models.items() if identity(r) == identity(role)), None)
+
+
+def one_line(text: str, most: int = 600) -> str:
+    """A model's words, so that they cannot pose as another line of a result."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[: most - 3]}..."

@@ -1,4 +1,4 @@
-"""A run's file: one line in the session format, with what replay needs under the key `run`."""
+"""A run's file: the session format, with what replay needs under the first line's key `run`."""
 
 import fcntl
 import os
@@ -12,7 +12,7 @@ import msgspec
 from dissensus.agents.usage import Call
 from dissensus.errors import InputError
 from dissensus.files import check_version, replacing
-from dissensus.sessions import Turn
+from dissensus.sessions import Session, Turn
 
 VERSION = 1
 
@@ -25,7 +25,8 @@ class Tape(msgspec.Struct, kw_only=True):
     version: int = VERSION
     plan: dict[str, Any]
     calls: dict[str, Call] = {}  # By the label of the question.
-    facts: dict[str, msgspec.Raw] = {}  # Such as what the sandbox found, or a witness decided.
+    facts: dict[str, msgspec.Raw] = {}  # Such as how a session began in the ledger.
+    steps: list[msgspec.Raw] = []  # The moves of a protocol in which people can take part.
     result: Any = None  # None until the run has ended or paused.
 
 
@@ -35,15 +36,15 @@ class Recording(msgspec.Struct, kw_only=True):
     turns: list[Turn] = []
     run: Tape
 
-    def save(self, path: FilePath) -> None:
-        """Written whole each time, so that it is a session that can be read at any moment."""
+    def save(self, path: FilePath, other_groups: list[Session]) -> None:
+        """Written whole each time, so that it can be read at any moment."""
         with replacing(path) as file:
-            file.write(msgspec.json.encode(self) + b"\n")
+            file.write(msgspec.json.Encoder().encode_lines([self, *other_groups]))
 
     @classmethod
     def load(cls, path: FilePath) -> "Recording":
         try:
-            content = Path(path).read_bytes()
+            content = Path(path).read_bytes().partition(b"\n")[0]
             check_version(msgspec.json.decode(content, type=_Versioned).run.get("version"), VERSION)
             return msgspec.json.decode(content, type=cls)
         except OSError as error:

@@ -1,5 +1,6 @@
 """Starting, resuming and replaying a run."""
 
+import math
 import secrets
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -10,23 +11,27 @@ from typing import Any, NamedTuple
 import msgspec
 
 from dissensus.agents.agon import Verify
+from dissensus.agents.brainstorm import Brainstorm
 from dissensus.agents.client import Client
 from dissensus.agents.driver import Driver, Progress
+from dissensus.agents.hardening import Harden
 from dissensus.agents.plan import Plan
 from dissensus.agents.recording import FilePath, Recording, Tape, exclusively
+from dissensus.agents.synthesis import Synthesis
 from dissensus.agents.usage import Budget, Usage
 from dissensus.errors import InputError
 from dissensus.sessions import Session
 from dissensus.store.ledger import IN_MEMORY, Ledger
 
-_Plans: Any = Verify
+_Plans: Any = Verify | Synthesis | Brainstorm | Harden
 
 
 class Run(NamedTuple):
     """`result` is the protocol's own. Each kind has a `status`, and can `explain()` itself."""
 
+    id: str
     result: Any
-    session: Session
+    sessions: list[Session]  # One, unless a brainstorm had several groups.
     usage: Usage
 
 
@@ -41,7 +46,8 @@ def run(
 ) -> Run:
     """Run a protocol, writing each call to the file `record` as it finishes.
 
-    If that file holds a run of this plan, the run goes on from where it stopped.
+    If that file holds a run of this plan, the run goes on from where it stopped. That takes its
+    ledger too, which by default lies beside the recording, with the suffix .db added.
     """
     settings = _as_json(plan)
     with ExitStack() as stack:
@@ -56,7 +62,8 @@ def run(
             recording = Recording(id=new_id(plan), task=plan.problem, run=Tape(plan=settings))
         driver = Driver(recording, record, client, plan.model_of, budget or Budget(), progress)
         driver.save()  # A file that cannot be written should be found out before anything is paid.
-        ended = _play(plan, driver, ledger or stack.enter_context(Ledger(IN_MEMORY)))
+        ledger = ledger or stack.enter_context(Ledger(f"{record}.db" if record else IN_MEMORY))
+        ended = _play(plan, driver, ledger)
         recording.run.result = _as_json(ended.result)
         driver.save()
         return ended
@@ -78,7 +85,8 @@ def replay(record: FilePath) -> Run:
         raise InputError(f"the run in {record} did not finish: resume it first")
     with Ledger(IN_MEMORY) as ledger:
         ended = _play(plan, Driver(recording, None, None, plan.model_of, Budget()), ledger)
-    if (_as_json(ended.result), ended.session.turns) != (recording.run.result, recording.turns):
+    same_turns = ended.sessions[0].turns == recording.turns
+    if not (same_turns and _alike(_as_json(ended.result), recording.run.result)):
         raise InputError(f"the replies in {record} do not lead to the result that it records")
     return ended
 
@@ -90,7 +98,7 @@ def new_id(plan: Plan) -> str:
 
 def _play(plan: Plan, driver: Driver, ledger: Ledger) -> Run:
     result = plan.play(driver, ledger)
-    return Run(result, Session(id=driver.id, task=plan.problem, turns=driver.turns), driver.usage)
+    return Run(driver.id, result, driver.sessions(), driver.usage)
 
 
 def _plan_of(recording: Recording, record: FilePath) -> Plan:
@@ -99,6 +107,17 @@ def _plan_of(recording: Recording, record: FilePath) -> Plan:
     except msgspec.ValidationError as error:
         raise InputError(f"{record} does not hold a usable plan: {error}") from None
     return plan
+
+
+def _alike(a: Any, b: Any) -> bool:
+    """Equal, but for the last digits of a cosine, which depend on the processor."""
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(_alike(a[key], b[key]) for key in a)
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(_alike, a, b))
+    if isinstance(a, float) and isinstance(b, float):
+        return math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-4)
+    return bool(a == b)
 
 
 def _as_json(value: object) -> Any:

@@ -35,11 +35,13 @@ class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     reply: Reply
     input_tokens: int
     output_tokens: int
+    usable: bool = True
 
     @classmethod
-    def of(cls, request: Request, reply: Reply) -> "Call":
+    def of(cls, request: Request, reply: Reply, usable: bool) -> "Call":
         return cls(
             model=request.model,
+            usable=usable,
             reply=Reply(reply.text, reply.finish),
             input_tokens=reply.input_tokens or _guess(request.system + request.user),
             output_tokens=reply.output_tokens or _guess(reply.text),
@@ -66,6 +68,7 @@ class Usage(msgspec.Struct, kw_only=True):
         self.output_tokens += call.output_tokens
         self.refused += call.reply.finish == "refused"
         self.cut_off += call.reply.finish == "cut_off"
+        self.invalid += call.reply.finish == "complete" and not call.usable
         self.calls_by_model[call.model] += 1
 
     def __str__(self) -> str:

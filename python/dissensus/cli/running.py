@@ -139,7 +139,7 @@ def carry_out(plan: "Plan", record: Path | None, settings: Settings) -> None:
 def show(ended: "Run", record: Path, as_json: bool) -> None:
     usage = ended.usage
     if as_json:
-        named = {"id": ended.session.id, "status": ended.result.status, "recording": str(record)}
+        named = {"id": ended.id, "status": ended.result.status, "recording": str(record)}
         say_json({**named, "result": ended.result, "usage": usage})
         return
     for line in ended.result.explain().split("\n"):
