@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from dissensus._core import available_threads
-from dissensus.analysis.rows import SCHEMA, Settings, result_rows
+from dissensus.analysis.rows import Settings, result_rows
 from dissensus.logs import Entry, Layout, read
 from dissensus.logs.streams import Progress, no_progress
 from dissensus.monitor.profiles import ProfileLike
@@ -49,6 +49,7 @@ def evaluate(
     encoder: Encoder | str | None = None,
     profile: ProfileLike | None = None,
     nli: Any = None,
+    protocol: str | None = None,
     threads: int | None = None,
     format: str | None = None,
     turns: str | None = None,
@@ -64,13 +65,16 @@ def evaluate(
 
     `encoder` is anything with `.encode(list[str])`, or a sentence-transformers model's name.
     `format` overrides recognition. `turns`, `speaker`, `text` and `session` name the fields of a
-    log in an unknown format.
+    log in an unknown format. `protocol="resonance"` adds the phases of sessions that have rounds.
     """
     layout = Layout(format=format, turns=turns, speaker=speaker, text=text, session=session)
     if isinstance(encoder, str):
         encoder = load_encoder(encoder)
-    settings = Settings(layout=layout, encoder=encoder, profile=profile, nli=nli, threads=threads)
-    return pa.Table.from_batches([b.rows for b in evaluate_batches(inputs, settings)], SCHEMA)
+    settings = Settings(
+        layout=layout, encoder=encoder, profile=profile, nli=nli, threads=threads, protocol=protocol
+    )
+    batches = evaluate_batches(inputs, settings)
+    return pa.Table.from_batches([batch.rows for batch in batches], settings.schema)
 
 
 def evaluate_batches(

@@ -12,7 +12,6 @@ from typing import Any, BinaryIO
 import msgspec
 import pyarrow as pa
 
-from dissensus.analysis.rows import SCHEMA
 from dissensus.errors import InputError
 from dissensus.files import replacing
 from dissensus.logs.sources import STDIN, Source
@@ -25,14 +24,14 @@ _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 @contextmanager
-def writing(path: str | os.PathLike[str]) -> Iterator[Write]:
+def writing(path: str | os.PathLike[str], schema: pa.Schema) -> Iterator[Write]:
     """Yield a function that takes rows. The file appears, whole, when the block ends."""
     writer = _WRITERS.get(Path(path).suffix.lower())
     if writer is None:
         raise InputError(
             f"{path}: results go to a .parquet, .jsonl or .csv file, or a folder that ends in /"
         )
-    with replacing(path) as file, writer(file) as write:
+    with replacing(path) as file, writer(file, schema) as write:
         yield write
 
 
@@ -51,7 +50,7 @@ def refuse_overwrite(path: str | os.PathLike[str], sources: Iterable[Source]) ->
 
 
 @contextmanager
-def _parquet(file: BinaryIO) -> Iterator[Write]:
+def _parquet(file: BinaryIO, schema: pa.Schema) -> Iterator[Write]:
     import pyarrow.parquet as pq
 
     waiting: list[pa.RecordBatch] = []
@@ -60,7 +59,7 @@ def _parquet(file: BinaryIO) -> Iterator[Write]:
     def flush() -> None:
         nonlocal size
         if waiting:
-            writer.write_table(pa.Table.from_batches(waiting, SCHEMA))
+            writer.write_table(pa.Table.from_batches(waiting, schema))
         waiting.clear()
         size = 0
 
@@ -71,25 +70,25 @@ def _parquet(file: BinaryIO) -> Iterator[Write]:
         if size >= _ROW_GROUP_BYTES:
             flush()
 
-    with pq.ParquetWriter(file, SCHEMA) as writer:
+    with pq.ParquetWriter(file, schema) as writer:
         yield write
         flush()
 
 
 @contextmanager
-def _json_lines(file: BinaryIO) -> Iterator[Write]:
+def _json_lines(file: BinaryIO, schema: pa.Schema) -> Iterator[Write]:
     encoder = msgspec.json.Encoder()
     yield lambda rows: file.write(encoder.encode_lines(rows.to_pylist()))
 
 
 @contextmanager
-def _csv(file: BinaryIO) -> Iterator[Write]:
+def _csv(file: BinaryIO, schema: pa.Schema) -> Iterator[Write]:
     def write(rows: Iterable[Iterable[Any]]) -> None:
         text = io.StringIO()
         csv.writer(text).writerows(map(_cell, row) for row in rows)
         file.write(text.getvalue().encode())
 
-    write([SCHEMA.names])
+    write([schema.names])
     yield lambda rows: write(zip(*rows.to_pydict().values(), strict=True))
 
 
@@ -101,7 +100,7 @@ def _cell(value: Any) -> Any:
     return value
 
 
-_WRITERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Write]]] = {
+_WRITERS: dict[str, Callable[[BinaryIO, pa.Schema], AbstractContextManager[Write]]] = {
     ".parquet": _parquet,
     ".jsonl": _json_lines,
     ".ndjson": _json_lines,

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from dissensus.analysis.evaluate import Batch, evaluate_batches
-from dissensus.analysis.rows import SCHEMA, Settings
+from dissensus.analysis.rows import Settings
 from dissensus.errors import InputError
 from dissensus.logs import Layout, read
 from dissensus.logs.ranges import has_independent_lines, survey
@@ -70,8 +70,9 @@ def evaluate_part(part: Part, settings: Settings | None = None) -> pa.Table:
     """The rows of one part. The function, its arguments and its result can all be pickled."""
     for source in part:
         source.check_unchanged()
-    batches = evaluate_batches(part, settings or Settings())
-    return pa.Table.from_batches([batch.rows for batch in batches], SCHEMA)
+    settings = settings or Settings()
+    batches = evaluate_batches(part, settings)
+    return pa.Table.from_batches([batch.rows for batch in batches], settings.schema)
 
 
 def replayed(part: Part, rows: pa.Table, layout: Layout) -> Iterator[Batch]:

@@ -8,9 +8,10 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from dissensus.analysis import agreement, stuck
+from dissensus.analysis import agreement, resonance, stuck
 from dissensus.errors import InputError
 from dissensus.logs import Entry, Layout
+from dissensus.monitor import detector
 from dissensus.monitor.profiles import ProfileLike, checked_profile
 from dissensus.sessions import Session
 from dissensus.text.encoders import Encoder, encoder_name
@@ -29,8 +30,11 @@ class Settings:
     profile: ProfileLike | None = None
     nli: Any = None
     threads: int | None = None
+    protocol: str | None = None
 
     def __post_init__(self) -> None:
+        if self.protocol not in (None, *PROTOCOLS):
+            raise InputError(f"protocol must be {' or '.join(PROTOCOLS)}, not {self.protocol!r}")
         if self.threads is not None and self.threads < 1:
             raise InputError(f"threads must be at least 1, not {self.threads}")
         # Loaded here, so that a bad one fails before any work and workers need no copy of its file.
@@ -42,11 +46,17 @@ class Settings:
         flags["encoder"] = encoder_name(self.encoder)
         flags["profile"] = msgspec.to_builtins(self.profile)
         flags["nli"] = self.nli or None
+        flags["protocol"] = self.protocol
         return {f"--{name} flag": value for name, value in flags.items()}
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema([*SCHEMA, *PROTOCOLS[self.protocol][0]]) if self.protocol else SCHEMA
 
 
 # Each analysis: its columns, and how to call it.
-ANALYSES: list[tuple[list[pa.Field], Callable[[list[Session], Settings], Findings]]] = [
+Analysis = tuple[list[pa.Field], Callable[[Sequence[Session], Settings], Findings]]
+ANALYSES: list[Analysis] = [
     (
         stuck.FIELDS,
         lambda sessions, s: stuck.stuck_columns(
@@ -58,6 +68,13 @@ ANALYSES: list[tuple[list[pa.Field], Callable[[list[Session], Settings], Finding
         lambda sessions, s: agreement.agreement_columns(sessions, nli=s.nli, threads=s.threads),
     ),
 ]
+# These run only when they are asked for, and their columns follow those of SCHEMA.
+PROTOCOLS: dict[str, Analysis] = {
+    "resonance": (
+        resonance.FIELDS,
+        lambda sessions, s: resonance.resonance_columns(sessions, threads=s.threads),
+    ),
+}
 
 SCHEMA = pa.schema(
     [
@@ -79,10 +96,14 @@ def result_rows(entries: Sequence[Entry], settings: Settings) -> pa.RecordBatch:
         for entry in entries
     ]
     judged = [row for row, status in enumerate(statuses) if status == "ok"]
-    sessions = [entries[row].session for row in judged]
+    sessions: Sequence[Session] = [entries[row].session for row in judged]
+    analyses = ANALYSES
+    if settings.protocol:
+        analyses = [*ANALYSES, PROTOCOLS[settings.protocol]]
+        sessions = detector.embedded(sessions, settings.encoder)  # Once, for all that need it.
 
     columns: dict[str, Any] = {}
-    for _, analyse in ANALYSES:
+    for _, analyse in analyses:
         found, problems = analyse(sessions, settings)
         columns |= found
         for index, problem in problems.items():
@@ -104,7 +125,7 @@ def result_rows(entries: Sequence[Entry], settings: Settings) -> pa.RecordBatch:
         "status": statuses,
         "error": errors,
     }
-    return pa.RecordBatch.from_pydict(columns, SCHEMA)
+    return pa.RecordBatch.from_pydict(columns, settings.schema)
 
 
 def has_content(session: Session) -> bool:

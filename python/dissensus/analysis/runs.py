@@ -43,7 +43,7 @@ def run(
         else:
             if out is not None:
                 refuse_overwrite(out, sources)
-                write = stack.enter_context(writing(out))
+                write = stack.enter_context(writing(out, settings.schema))
                 consumers = [*consumers, lambda batch: write(batch.rows)]
             if cluster is None:
                 batches = evaluate_batches(sources, settings, progress)
@@ -88,7 +88,7 @@ def _stored(
             progress(sum(source.length for source in part))
             yield from replayed(part, rows, settings.layout)
             continue
-        with writing(path) as write:
+        with writing(path, settings.schema) as write:
             for batch in next(fresh):
                 write(batch.rows)
                 yield batch

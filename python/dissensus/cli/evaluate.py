@@ -20,6 +20,10 @@ class Finding(StrEnum):
     NO_CONTENT = "no_content"
 
 
+class Protocol(StrEnum):
+    RESONANCE = "resonance"
+
+
 def evaluate(
     paths: options.Paths,
     out: Annotated[
@@ -37,6 +41,12 @@ def evaluate(
     fail_on: Annotated[
         list[Finding] | None,
         typer.Option(help="Exit with status 3 if any session is like this. May be repeated."),
+    ] = None,
+    protocol: Annotated[
+        Protocol | None,
+        typer.Option(
+            help="Also say how this protocol would have run the sessions that have rounds."
+        ),
     ] = None,
     encoder: options.EncoderName = None,
     profile: Annotated[
@@ -86,6 +96,7 @@ def evaluate(
         profile=profile,
         nli=nli_model or nli,
         threads=threads,
+        protocol=protocol.value if protocol else None,
     )
     ideas = Ideas(codebook, settings, out) if codebook else None
     summary = Summary(ideas)

@@ -2,4 +2,7 @@
 
 import typer
 
+from dissensus.cli.resonance import resonance
+
 simulate = typer.Typer(no_args_is_help=True, help="Run a protocol on simulated agents.")
+simulate.command()(resonance)

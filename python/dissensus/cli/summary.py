@@ -27,6 +27,9 @@ _LINES = {
     "converged": "converged in debate",
     "deadlocked": "deadlocked in debate",
     "open": "still open in debate",
+    "scattered": "would have been scattered",
+    "unscattered": "would have been left alone",
+    "no_rounds": "with no rounds to govern",
     "no_content": "with no content",
     "error": "could not be read",
 }
@@ -52,6 +55,10 @@ class Summary:
         self.counts.update(
             sessions=len(rows), turns=sum(filter(None, columns["turns"])), stuck=len(stuck)
         )
+        if "scattered" in rows.schema.names:
+            names = {True: "scattered", False: "unscattered", None: "no_rounds"}
+            found = zip(rows["scattered"].to_pylist(), columns["status"], strict=True)
+            self.counts.update(names[value] for value, status in found if status == "ok")
         if rows["error"].null_count < len(rows):
             self._note(batch, columns["status"])
 

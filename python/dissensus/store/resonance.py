@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from dissensus.errors import InputError
+from dissensus.errors import ConflictError, InputError, NotFoundError
 from dissensus.files import check_version
 from dissensus.protocols.resonance import Brainstorm, Reply, Request, Result, Setup
 from dissensus.protocols.resonance.brainstorm import is_for_silence
@@ -55,7 +55,7 @@ class Brainstorms:
         opened = _Opened(VERSION, encoder_name(self._encoder), machine.setup)
         entry = self._ledger.append("resonance.opened", id, opened, _key(id, "opened"))
         if self._setup(entry) != machine.setup:
-            raise InputError(f"the brainstorm {id!r} exists, with another setup")
+            raise ConflictError(f"the brainstorm {id!r} exists, with another setup")
 
     def requests(self, id: str) -> list[Request]:
         with self._current(id) as live:
@@ -83,7 +83,7 @@ class Brainstorms:
         with self._current(id) as live:
             if earlier := self._ledger.find(key):
                 if earlier.read(Reply) != reply:
-                    raise InputError(f"{reply.to} already has another reply")
+                    raise ConflictError(f"{reply.to} already has another reply")
                 return
             if live.machine.is_silent and not live.machine.awaits(reply.to):
                 # Silence may have passed in another process. Try that on a copy.
@@ -122,7 +122,7 @@ class Brainstorms:
 
     def _opening(self, id: str) -> Entry:
         if (entry := self._ledger.find(_key(id, "opened"))) is None:
-            raise InputError(f"there is no brainstorm {id!r} in {self._ledger.path}")
+            raise NotFoundError(f"there is no brainstorm {id!r} in {self._ledger.path}")
         return entry
 
     def _setup(self, entry: Entry) -> Setup:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import log2
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,9 @@ from dissensus.protocols.verification.debates import Debate, judge_debates
 from dissensus.sessions import Session, Turn
 from dissensus.text.encoders import Encoder
 
+if TYPE_CHECKING:
+    from dissensus.analysis.report.territory import Territory
+
 _TASK_CHARS = 1000
 _RECENT_MESSAGES = 12  # Whoever has been silent for longer is not compared with the rest.
 _LZ_WINDOW = 64
@@ -31,6 +34,7 @@ class Detail(NamedTuple):
     lanes: dict[str, Lane]
     answers: Grid | None
     lines: dict[int, Line]
+    territory: "Territory | None"
 
 
 def alarm_level(settings: Settings) -> float:
@@ -58,6 +62,12 @@ def describe(session: Session, row: pa.RecordBatch, settings: Settings) -> Detai
     else:
         bits, voices = _split_of_wording(turns, axis, settings.encoder)
 
+    land = None
+    if settings.protocol and row["phases"][0].is_valid:
+        from dissensus.analysis.report.territory import territory  # It loads Numba.
+
+        land = territory(session, row, settings.encoder)
+
     all_new = axis.highest(np.minimum(np.cumsum(judged), _LZ_WINDOW))
     alarm, peak = row["stuck_at"][0].as_py(), int(scores.argmax())
     return Detail(
@@ -73,6 +83,7 @@ def describe(session: Session, row: pa.RecordBatch, settings: Settings) -> Detai
         },
         answers=debate and answer_grid(turns, debate),
         lines=excerpt(turns, trace, peak if alarm is None else alarm, peak),
+        territory=land,
     )
 
 

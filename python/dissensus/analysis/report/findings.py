@@ -22,6 +22,7 @@ FINDINGS = {
     "error": Finding("Unreadable", "status", "error", 2),
     "no_content": Finding("Empty", "status", "no_content", 2),
     "stuck": Finding("Stuck", "stuck", True, 8),
+    "scattered": Finding("Groupthink", "scattered", True, 8),
     "deadlocked": Finding("Deadlocked", "debate", "deadlocked", 2),
     "unknown": Finding("No verified answer", "verdict", "unknown", 2),
     "verified": Finding("Verified", "verdict", "verified", 1),
@@ -31,12 +32,13 @@ UNJUDGED = ("error", "no_content")
 
 
 def find(rows: pa.RecordBatch) -> Masks:
-    """For each finding, the rows that have it."""
+    """For each finding, the rows that have it. A protocol's column may be absent."""
     import pyarrow.compute as pc
 
     return {
         name: np.asarray(pc.equal(rows[finding.column], finding.value).fill_null(False))
         for name, finding in FINDINGS.items()
+        if finding.column in rows.schema.names
     }
 
 
@@ -55,4 +57,6 @@ class Census:
         self.counts.update({name: int(mask.sum()) for name, mask in masks.items()})
         self.counts.update({c: int(numbers(rows, c).sum()) for c in ("turns", "wasted_turns")})
         self.counts.update(sessions=len(rows), yielded=int((numbers(rows, "conformed") > 0).sum()))
+        if "scattered" in masks:
+            self.counts.update(governed=len(rows) - rows["scattered"].null_count)
         self.loops.update(rows["stuck_kind"].drop_null().to_pylist())

@@ -78,6 +78,7 @@ def _render(
         files=len(sources),
         encoder=clip(encoder_name(settings.encoder), 120),
         level=alarm_level(settings),
+        protocol=settings.protocol,
         counts=census.counts,
         loops=census.loops.most_common(),
         entries=entries,

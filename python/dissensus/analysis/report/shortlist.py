@@ -14,7 +14,7 @@ from dissensus.analysis.evaluate import Batch
 from dissensus.analysis.report.detail import Detail, describe
 from dissensus.analysis.report.excerpt import clip
 from dissensus.analysis.report.findings import FINDINGS, UNJUDGED, Masks, numbers
-from dissensus.analysis.rows import SCHEMA, Settings
+from dissensus.analysis.rows import Settings
 from dissensus.sessions import Session
 
 MOST_LISTED = 1000
@@ -24,7 +24,6 @@ _CELL_CHARS = 400
 _HELD_BYTES = 1 << 18
 _CAUSE_CHARS = 80
 _MOST_CAUSES = 10_000
-_SCALARS = [field.name for field in SCHEMA if not pa.types.is_nested(field.type)]
 _DIGITS = re.compile(r"\d+")
 
 
@@ -46,6 +45,7 @@ class Shortlist:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._scalars = [f.name for f in settings.schema if not pa.types.is_nested(f.type)]
         self._rankings: dict[str, list[Listed]] = {name: [] for name in FINDINGS}
         self._overflowed: set[str] = set()
         self._causes: Counter[str] = Counter()
@@ -91,7 +91,7 @@ class Shortlist:
             worse = severities > ranking[-1].severity
             indexes, severities = indexes[worse], severities[worse]
         worst = np.argsort(-severities, kind="stable")[: MOST_LISTED + 1]
-        taken = rows.select(_SCALARS).take(indexes[worst]).to_pylist()
+        taken = rows.select(self._scalars).take(indexes[worst]).to_pylist()
         for index, severity, row in zip(indexes[worst], severities[worst], taken, strict=True):
             findings = [finding for finding, mask in masks.items() if mask[index]]
             row |= {key: clip(v, _CELL_CHARS) for key, v in row.items() if isinstance(v, str)}
@@ -107,6 +107,8 @@ class Shortlist:
         severities = numbers(rows, "stuck_score").astype(np.float64)
         if name == "stuck":
             severities += numbers(rows, "wasted_turns")
+        elif name == "scattered":
+            severities = -numbers(rows, "scatter_round").astype(np.float64)
         elif name == "verified":
             severities += numbers(rows, "conformed")
         elif name != "no_alarm":

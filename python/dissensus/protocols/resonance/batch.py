@@ -58,35 +58,43 @@ def replay(
 
 
 class Course(NamedTuple):
-    """Arrays of (sessions, slots). A session's slots past its `lengths` mean nothing."""
+    """Flat arrays with an entry for each round. Session s has `starts[s]` up to `starts[s + 1]`."""
 
-    phases: NDArray[np.str_]
+    phases: NDArray[np.uint8]
     lz: Numbers  # NaN where nothing was measured.
     low: NDArray[np.bool_]
-    lengths: Numbers
+    starts: Numbers
 
 
 def replay_recorded(symbols: Numbers, round_starts: Numbers, session_starts: Numbers) -> Course:
-    """`replay` for recordings: rounds differ in size, and Silence has no slot until it gets one.
+    """`replay` for recordings, whose rounds differ in size and lack Silence until it is put back.
 
     Round r is `symbols[round_starts[r]:round_starts[r + 1]]`, and session s has the rounds from
-    `session_starts[s]` up to `session_starts[s + 1]`. Rounds past the budget get no slot.
+    `session_starts[s]` up to `session_starts[s + 1]`.
     """
-    shape = len(session_starts) - 1, rules.BUDGET_ROUNDS
-    codes, lz, low = np.zeros(shape, np.uint8), np.full(shape, np.nan), np.zeros(shape, bool)
+    at, ends = session_starts[:-1], session_starts[1:]
+    shape = len(at), rules.BUDGET_ROUNDS
+    codes, lz = np.zeros(shape, np.uint8), np.full(shape, np.nan)
+    low, used = np.zeros(shape, bool), np.zeros(shape, bool)
     governors = Governors(*shape)
     numbered, ideas = _renumber(symbols.astype(np.int64), round_starts[session_starts])
     governors.expect(ideas)
-    states, at, ends = governors.states, session_starts[:-1].copy(), session_starts[1:]
-    lengths = np.zeros(len(at), np.int64)
+    states = governors.states
     for slot in range(shape[1]):
-        codes[:, slot] = states["phase"]
-        lengths += at < ends
-        following = at + ((at < ends) & (states["phase"] != rules.SILENCE))
+        codes[:, slot], used[:, slot] = states["phase"], at < ends
+        following = at + (used[:, slot] & (states["phase"] != rules.SILENCE))
         governors.advance(numbered, round_starts[np.column_stack([at, following])])
         heard, at = states["outputs"] > 0, following
         lz[heard, slot], low[heard, slot] = states["lz"][heard], states["low"][heard]
-    return Course(_NAMES[codes], lz, low, lengths)
+
+    played = used.sum(axis=1)
+    past_budget = np.repeat(np.cumsum(played), ends - at)
+    return Course(
+        np.insert(codes[used], past_budget, rules.ENDED),
+        np.insert(lz[used], past_budget, np.nan),
+        np.insert(low[used], past_budget, False),
+        np.cumsum([0, *(played + ends - at)]),
+    )
 
 
 def _in_blocks(play: Callable[[int, int], None], sessions: int, threads: int | None) -> None:

@@ -4,7 +4,7 @@ from typing import Self
 
 import msgspec
 
-from dissensus.errors import InputError
+from dissensus.errors import ConflictError, InputError
 from dissensus.protocols.resonance import briefings
 from dissensus.protocols.resonance.claustrum import VERSION, check_encoder, restored
 from dissensus.protocols.resonance.governors import Calibration
@@ -67,7 +67,7 @@ class Brainstorm:
         if (found := self._find(reply.to)) is None:
             waiting = ", ".join(request.id for request in self.requests()[:7])
             state = f"it awaits {waiting}" if waiting else "it has ended"
-            raise InputError(f"the brainstorm does not await {reply.to[:100]!r}: {state}")
+            raise ConflictError(f"the brainstorm does not await {reply.to[:100]!r}: {state}")
         taker, request = found
         silent = request.phase == "silence"
         reply = Reply(reply.to) if silent else validated(reply, Reply)

@@ -72,7 +72,7 @@ def request(group: Group, role: Role) -> Request:
         mandate=" ".join(filter(None, brief.mandate)) or None,
         sees=tuple(brief.sees),
         moves=tuple(brief.moves),
-        after_silence=group.after_silence and stage == "resonance",
+        after_silence=group.after_silence,
     )
 
 
@@ -101,8 +101,8 @@ def _resonance(group: Group, role: Role, brief: _Brief) -> None:
         # Noise is nobody taking up anybody's idea though all could see them. LZ has no say in it.
         last = group.claustrum.readings[-1:]
         if round > 2 and last[0].phase == "resonance" and not group.minutes.connected:
-            threads = [r for r in ideas.map().regions if r.ideas][:_SHOWN]
-            brief.add([Item("thread", r.label) for r in threads], roles.MAP_THREADS)
+            threads = [Item("thread from idea", e.text, e.number) for e in ideas.threads()[:_SHOWN]]
+            brief.add(threads, roles.MAP_THREADS)
 
 
 def _scatter(group: Group, role: Role, brief: _Brief) -> None:

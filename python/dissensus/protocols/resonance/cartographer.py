@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from dissensus import kernels
 from dissensus.protocols.resonance.vectors import Vectors, has_words
@@ -46,11 +47,15 @@ class Aspects:
         self.texts, self.vectors = texts, vectors
         self._stems = list(map(_stems, texts))
 
-    def covered(self, text: str, vector: Vectors) -> NDArray[np.bool_]:
-        """By cosine, or by half of an aspect's long words: a long text dilutes any cosine."""
+    def covered(self, text: str, vectors: Vectors) -> NDArray[np.bool_]:
+        """By the cosine of any vector, or by half of an aspect's long words appearing in the text.
+
+        Cosines alone would not do, since a long text dilutes them.
+        """
         stems = _stems(text)
         named = [bool(own) and 2 * len(own & stems) >= len(own) for own in self._stems]
-        return np.asarray((self.vectors @ vector >= _COVERS) | np.array(named, bool))
+        near = self.vectors @ vectors.reshape(-1, self.vectors.shape[1]).T >= _COVERS
+        return np.asarray(near.any(axis=1) | np.array(named, bool))
 
 
 def regions_of(vectors: Vectors) -> NDArray[np.int32]:
@@ -59,19 +64,21 @@ def regions_of(vectors: Vectors) -> NDArray[np.int32]:
     return kernels.symbolize(vectors - 0.9 * vectors.mean(axis=0), _KINSHIP, threads=1)
 
 
+def threads(regions: Sequence[int], mentions: Sequence[int]) -> list[list[int]]:
+    """The ideas of each region. Among regions, and within one, the most voiced come first."""
+    members: dict[int, list[int]] = {}
+    for idea in sorted(range(len(regions)), key=lambda idea: -mentions[idea]):
+        members.setdefault(regions[idea], []).append(idea)
+    return sorted(members.values(), key=lambda ideas: -sum(mentions[n] for n in ideas))
+
+
 def draw(texts: Sequence[str], vectors: Vectors, mentions: Sequence[int], aspects: Aspects) -> Map:
     """The map of these ideas, with the most visited region first."""
-    covered = np.zeros(len(aspects.texts), bool)
-    for text, vector in zip(texts, vectors, strict=True):
-        covered |= aspects.covered(text, vector)
-    members: dict[int, list[int]] = {}
-    for idea, region in enumerate(regions_of(vectors).tolist() if texts else ()):
-        members.setdefault(region, []).append(idea)
-    visited = sorted(members.values(), key=lambda ideas: -sum(mentions[n] for n in ideas))
-    empty = np.flatnonzero(~covered).tolist()
+    visited = threads(regions_of(vectors).tolist() if texts else [], mentions)
+    empty = np.flatnonzero(~aspects.covered(" ".join(texts), vectors)).tolist()
 
     centres = [vectors[ideas].mean(axis=0) for ideas in visited] + list(aspects.vectors[empty])
-    labels = [texts[max(ideas, key=mentions.__getitem__)] for ideas in visited]
+    labels = [texts[ideas[0]] for ideas in visited]
     labels += [aspects.texts[n] for n in empty]
     regions = []
     for ideas, label, (x, y) in zip(
@@ -96,7 +103,8 @@ def _flat(centres: list[Vectors]) -> list[list[float]]:
     if not centres:
         return []
     centred = np.array(centres, np.float64) - np.mean(centres, axis=0)
-    left, sizes, _ = np.linalg.svd(centred, full_matrices=False)
+    with threadpool_limits(1):  # On a busy machine, BLAS threads make this a hundred times slower.
+        left, sizes, _ = np.linalg.svd(centred, full_matrices=False)
     places = np.full((len(centres), 2), 0.5)
     for axis in np.flatnonzero(sizes[:2] > 1e-6):
         along = left[:, axis] * np.copysign(1, left[0, axis])  # The sign is otherwise arbitrary.

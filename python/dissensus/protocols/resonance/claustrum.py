@@ -84,6 +84,7 @@ class Claustrum:
         self._calibration, self._apart = calibration, apart
         self._codebook: Codebook | None = None
         self.leaders: list[Vectors] = []  # The first vector of each symbol.
+        self._sum = np.zeros(0)  # Of the leaders: it points where their centroid does.
         self.readings: list[Reading] = []
 
     @property
@@ -156,11 +157,12 @@ class Claustrum:
         for symbol, vector in zip(symbols, vectors, strict=True):
             if symbol == len(self.leaders):
                 self.leaders.append(vector)
-        if len(self.leaders) == known or not known:
-            return symbols, 0.0 if known else nan
-        centroid = np.sum(self.leaders[:known], axis=0)
-        cosines = kernels.cosine(np.array(self.leaders[known:]), centroid)
-        return symbols, float(np.mean(1 - np.clip(cosines, 0, 1)))
+        if not len(new := np.array(self.leaders[known:], np.float64)):
+            return symbols, 0.0
+        centroid, self._sum = self._sum, new.sum(axis=0) + (self._sum if known else 0)
+        if not known:
+            return symbols, nan
+        return symbols, float(np.mean(1 - np.clip(kernels.cosine(new, centroid), 0, 1)))
 
     def close(self, symbols: Sequence[int], signals: rules.Numbers) -> Reading:
         """The second half of `observe`, for a caller whose signals depend on the symbols."""

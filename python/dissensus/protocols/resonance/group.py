@@ -93,7 +93,7 @@ class Group:
             return self.pass_silence()
         replies: dict[str, Reply] = {r: self._replies[r] for r in AGENTS if r in self._replies}
         self._replies, minutes, round = {}, self.minutes, self.claustrum.round
-        resonating = self.stage == "resonance"
+        self.after_silence, resonating = False, self.stage == "resonance"
         due = self.ideas.due_pairs(round) if resonating else []
 
         vectors = [minutes.vectors[idea.text] for reply in replies.values() for idea in reply.ideas]
@@ -119,7 +119,9 @@ class Group:
             self.heard = self.heard + minutes.said
             return self._crystallize(replies)
 
-        self.heard, self.after_silence = minutes.said, self.after_silence and not resonating
+        # Nobody saw the first round of a Scatter during its second, so both are shown after it.
+        again = self.stage == "scatter" and not self.claustrum.announcement
+        self.heard = self.heard + minutes.said if again else minutes.said
         self.imported = [] if resonating else self.imported
         # A call is heard only in the next round, so that is where the others can agree.
         calling = {role for role, reply in replies.items() if reply.converge}

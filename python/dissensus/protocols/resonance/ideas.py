@@ -7,7 +7,7 @@ import numpy as np
 
 from dissensus import kernels
 from dissensus.protocols.resonance import results
-from dissensus.protocols.resonance.cartographer import Aspects, Map, draw, regions_of
+from dissensus.protocols.resonance.cartographer import Aspects, Map, draw, regions_of, threads
 from dissensus.protocols.resonance.messages import Card, Fork, Ruling
 from dissensus.protocols.resonance.vectors import Vectors
 
@@ -72,10 +72,19 @@ class Ideas:
         self.entries[number].card = card
         self._weigh(self.entries[number])
 
-    def score(self, entry: Entry) -> results.Score:
+    def regions(self) -> list[int]:
         if len(self._regions) < len(self.entries):
             self._regions = regions_of(np.array([e.vector for e in self.entries])).tolist()
-        linked = {self._regions[n] for n in entry.builds_on} - {self._regions[entry.number]}
+        return self._regions
+
+    def threads(self) -> list[Entry]:
+        """The most voiced idea of each region."""
+        mentions = [entry.mentions for entry in self.entries]
+        return [self.entries[ideas[0]] for ideas in threads(self.regions(), mentions)]
+
+    def score(self, entry: Entry) -> results.Score:
+        regions = self.regions()
+        linked = {regions[n] for n in entry.builds_on} - {regions[entry.number]}
         c, f, k = entry.aspects, entry.survived, entry.length
         x = len(linked) + (entry.question is not None)
         return results.Score(c, x, f, k, (1 + c) * (1 + x) * (1 + f) / (1 + k))

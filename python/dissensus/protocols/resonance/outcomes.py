@@ -29,6 +29,8 @@ _SHARED_TRAINING = (
 
 def group_result(group: Group) -> GroupResult:
     ideas, readings, ending = group.ideas, group.claustrum.readings, cast(Ending, group.ending)
+    if not ideas.entries:
+        ending = "no_output"
     ranking = ideas.entrants()[:PLACES]
     winners = ranking[:1] if ending in ("stability", "diminishing_returns") else []
     if accepted := group.tournament.accepted:

@@ -96,29 +96,38 @@ compiled = njit(cache=True, nogil=True)
 
 
 @compiled
-def hear(state: Any, window: Numbers, seen: Numbers, symbols: Numbers) -> None:
-    """Move a round's symbols, which are numbered from 0, into the window.
+def hear(
+    states: Numbers,
+    before: Numbers,
+    after: Numbers,
+    seen: Numbers,
+    symbols: Numbers,
+    spans: Numbers,
+) -> int:
+    """Move each group's window from `before` to `after`, and return how many outputs came in.
 
-    The window opens full of the padding 0 to 63, and symbols are stored above that. Each pad is
-    a phrase of its own, so windows of any fill go through the kernel as rows of one length.
+    Group g says `symbols[spans[g, 0]:spans[g, 1]]`, which are numbered from 0. A window opens full
+    of the padding 0 to 63, and symbols are stored above that. Each pad is a phrase of its own, so
+    windows of any fill go through the kernel as rows of one length.
     """
-    state.outputs = state.new = 0
-    if state.phase in (SILENCE, ENDED):
-        return
-    for symbol in symbols:
-        if symbol != NOTHING:
-            state.outputs += 1
-            state.new += not seen[symbol]
-            seen[symbol] = True
-    kept = max(0, WINDOW - state.outputs)
-    for place in range(kept):
-        window[place] = window[place + WINDOW - kept]
-    place = WINDOW
-    for symbol in symbols[::-1]:
-        if symbol != NOTHING and place > kept:
-            place -= 1
-            window[place] = symbol + WINDOW
-    state.filled = min(WINDOW, state.filled + state.outputs)
+    total = 0
+    for g in range(len(states)):
+        state = states[g]
+        outputs = new = 0
+        if state.phase != SILENCE and state.phase != ENDED:
+            for at in range(spans[g, 1] - 1, spans[g, 0] - 1, -1):
+                symbol = symbols[at]
+                if symbol != NOTHING:
+                    outputs += 1
+                    new += 1 - seen[g, symbol]
+                    seen[g, symbol] = True
+                    if outputs <= WINDOW:
+                        after[g, WINDOW - outputs] = symbol + WINDOW
+        for place in range(WINDOW - outputs):  # An unsigned index lets this loop be vectorised.
+            after[g, place] = before[g, np.uint64(place + outputs)]
+        state.outputs, state.new, state.filled = outputs, new, min(WINDOW, state.filled + outputs)
+        total += outputs
+    return total
 
 
 @compiled
@@ -234,33 +243,23 @@ def _following(state: Any, signals: Any) -> tuple[int, int]:
         return ENDED, DIMINISHING_RETURNS
     if left == 0:
         return ENDED, OUT_OF_ROUNDS
-    if signals.votes >= QUORUM:
+    if signals.votes >= QUORUM and state.phase != SILENCE:
         return CRYSTALLIZE, VOTE
     if 5 * left < state.budget:
         return CRYSTALLIZE, BUDGET
-    if state.low_run >= WIDE:  # Were Silence to come first, the widened trigger could never fire.
+    # A count that is complete goes before Silence, or seven low rounds could never bring a Scatter.
+    if state.fading_run >= 3:
+        return DRIFT, JOY_RESET
+    if state.low_run >= state.patience:
         return SCATTER, SEIZURE
     if state.resonated >= BREATH:
         return SILENCE, RHYTHM
-    if state.fading_run >= 3:
-        return DRIFT, JOY_RESET
     if state.phase == SCATTER and state.cause == SEIZURE and state.repeating:
         # Agents who repeat each other even when apart have only the framing in common.
         return (SCATTER, SEIZURE) if state.spell == 1 else (DRIFT, FRAMING)
-    if state.low_run >= state.patience:
-        return SCATTER, SEIZURE
     if state.stale_run == 3 and state.phase == RESONANCE:
         return DRIFT, STALENESS
     return RESONANCE, NONE
-
-
-@compiled
-def hear_all(
-    states: Numbers, windows: Numbers, seen: Numbers, symbols: Numbers, spans: Numbers
-) -> None:
-    """Group g says `symbols[spans[g, 0]:spans[g, 1]]`."""
-    for g in range(len(states)):
-        hear(states[g], windows[g], seen[g], symbols[spans[g, 0] : spans[g, 1]])
 
 
 @compiled

@@ -3,6 +3,8 @@
 _STOPS = ("stability", "diminishing_returns", "joy_collapse", "no_output", "out_of_rounds", "split")
 _FROM_MEASURED = {
     "free": "resonance",
+    "rhythm": "silence",
+    "seizure": "scatter",
     "joy_reset": "drift",
     "budget": "cards",
     "vote": "cards",
@@ -11,15 +13,10 @@ _FROM_MEASURED = {
 
 # From a stage, by a label, to the next stage. Out of the first four, the label is the Claustrum's.
 TRANSITIONS: dict[str, dict[str, str]] = {
-    "resonance": {
-        **_FROM_MEASURED,
-        "rhythm": "silence",
-        "seizure": "scatter",
-        "staleness": "drift",
-    },
+    "resonance": {**_FROM_MEASURED, "staleness": "drift"},
     "silence": {"free": "resonance", "budget": "cards", "split": "salvage"},
-    "drift": {**_FROM_MEASURED, "seizure": "scatter"},
-    "scatter": {**_FROM_MEASURED, "rhythm": "silence", "seizure": "scatter", "framing": "drift"},
+    "drift": _FROM_MEASURED,
+    "scatter": {**_FROM_MEASURED, "framing": "drift"},
     "cards": {"paired": "seed", "no_entrants": "salvage"},
     "seed": {"framed": "build"},
     "build": {"again": "build", "decided": "attack"},

@@ -1,0 +1,46 @@
+"""`dissensus simulate resonance`."""
+
+from typing import Annotated
+
+import typer
+
+from dissensus.cli import options
+from dissensus.cli.terminal import say, say_json, say_table
+
+
+def resonance(
+    sessions: Annotated[int, typer.Option(help="Groups in each arm.")] = 2000,
+    agents: Annotated[int, typer.Option(help="Agents in each group.")] = 7,
+    coupling: Annotated[
+        float, typer.Option(help="The chance of copying another agent, from round 6 on.")
+    ] = 0.95,
+    stubbornness: Annotated[
+        float, typer.Option(help="The chance of keeping one's own idea in a Scatter.")
+    ] = 0.25,
+    seed: int = 0,
+    as_json: options.AsJson = False,
+) -> None:
+    """Brainstorms whose agents copy each other more and more, with and without governance."""
+    from dissensus.protocols.resonance.simulation import simulate
+
+    found = simulate(sessions, agents, coupling, stubbornness, seed)
+    if as_json:
+        say_json(found)
+        return
+    say(f"Distinct ideas so far: the mean of {sessions:,} groups of {agents:,} agents")
+    say_table(
+        ("round", "coupling", "ungoverned", "governed", "in Scatter"),
+        (
+            (
+                r.round,
+                f"{r.coupling:.2f}",
+                f"{r.ungoverned:.1f}",
+                f"{r.governed:.1f}",
+                f"{r.scattering:.0%}",
+            )
+            for r in found.rounds
+        ),
+    )
+    low, high = found.interval
+    say(f"Scattered at least once: {found.scattered}")
+    say(f"Ideas gained by governance: {found.gain:+.2f} (95% interval {low:+.2f} to {high:+.2f})")
