@@ -174,6 +174,7 @@ def resume(
     proposal: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A new proposal, for REFRAME_REQUIRED.")
     ] = None,
+    results: Evidence = None,
     recording: RecordingPath = None,
     panel: PanelName = None,
     packets: Packets = _HERE,
@@ -188,11 +189,13 @@ def resume(
         decision = store.get(id)
         if replayed and replayed.note != decision.recording:
             raise InputError(f"decision {id} was not started from this recording")
-        if proposal:
+        if proposal or results:
             case = files.read_case(proposal, None)
             if case.roles not in (None, decision.roles):
                 raise InputError(f"{proposal}: a reframing cannot change the roles")
-            decision = store.reframe(id, case.proposal_with(), evidence=case.evidence)
+            stated = case.proposal_with() if proposal else decision.proposal
+            evidence = [*case.evidence, *read_evidence(results)]
+            decision = store.reframe(id, stated, evidence=evidence)
         if seated:
             decision = _run(store, id, seated)
         _report(store, decision, packets, as_json)

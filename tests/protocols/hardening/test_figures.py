@@ -100,6 +100,7 @@ We have 40 months. | 40 months
 Revenue was 40. | 40
 Revenue was not $1.465M. | not $1.465M
 Net margin is 72.5%. | 72.5%
+EBITDA missed its $70,000 budget by $37K. | $70,000
 We closed 3 deals. | 3
 Revenue for 2026-04 was $1.465M. | 2026-04
 Revenue for 2025 was $1.465M. | 2025

@@ -81,7 +81,7 @@ _QUALIFIER = re.compile(
 )
 _DOWN_BEFORE = re.compile(
     rf"\b(?:(?:{_FALLS}) of|minus|negative|fell|dropped|declined|decreased|shrank|down"
-    r"|(?:fell|dropped|declined|decreased|shrank|down|missed|below|under|short)(?: \w+){0,2} by) $"
+    r"|(?:fell|dropped|declined|decreased|shrank|down|missed|below|under|short)(?: \S+){0,3} by) $"
 )
 _DOWN_AFTER = re.compile(rf" (?:{_FALLS}|below|under|short|lower|less)\b")
 _STATES_VALUE = re.compile(r"(?:\b(?:is|was|are|were|of|at|to|by)|[:=]) ?\($")
