@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from dissensus import InputError
 from dissensus.protocols.hardening.context import ContextEntry, Figure
 from dissensus.protocols.hardening.playbooks import Add, Bullet, Increment
 from dissensus.store.context import StoredContext
@@ -114,9 +113,9 @@ def test_each_agent_has_its_own_playbook_and_keys(ledger):
     finance.apply(*lessons, key="round 1")
     legal.apply(Add("Read the terms"), key="round 1")
     assert legal.bullets == (Bullet("b1", "Read the terms"),)
-    assert StoredPlaybook(ledger, "Finance").bullets == finance.bullets
-    with pytest.raises(InputError, match="'round 1' was used for other deltas"):
-        finance.apply(Increment("b1", True), key="round 1")
+    finance.apply(Increment("b1", True), key="round 1")
+    expected = tuple(Bullet(f"b{n + 1}", f"Lesson {n}") for n in range(11))
+    assert StoredPlaybook(ledger, "Finance").bullets == finance.bullets == expected
 
 
 def test_version_1_opens(tmp_path):

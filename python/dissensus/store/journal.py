@@ -53,7 +53,7 @@ class Journal(Generic[T]):
         data = {"version": VERSION, "change": change}
         self._take(self._ledger.append(self._event, self._subject, data, key), change)
 
-    def read(self, entry: Entry) -> T:
+    def _read(self, entry: Entry) -> T:
         try:
             check_version(entry.data.get("version"), VERSION)
             return msgspec.convert(entry.data.get("change"), self._kind)
@@ -66,7 +66,7 @@ class Journal(Generic[T]):
             self._start_again()
         after = self._last.seq if self._last else 0
         for entry in self._ledger.entries(self._subject, self._event, after):
-            self._take(entry, self.read(entry))
+            self._take(entry, self._read(entry))
 
     def _take(self, entry: Entry, change: T) -> None:
         try:

@@ -1,6 +1,5 @@
 """A playbook that lives in the ledger."""
 
-from dissensus.errors import InputError
 from dissensus.protocols.hardening.fields import check_text
 from dissensus.protocols.hardening.playbooks import Bullet, Delta, Playbook, Revision
 from dissensus.store.journal import Journal
@@ -25,12 +24,9 @@ class StoredPlaybook(Playbook):
             return super().bullets
 
     def apply(self, *deltas: Delta, key: str | None = None) -> None:
-        """A call that is retried with the same `key` counts once."""
+        """Of the calls with one `key`, only the first counts, so a retry is safe."""
         # The length keeps one agent's keys from running into another's.
         full_key = None if key is None else f"{self._subject}:{key}:{len(self._subject)}"
         with self._journal.writing():
-            if full_key and (earlier := self._ledger.find(full_key)):
-                if self._journal.read(earlier).deltas != deltas:
-                    raise InputError(f"the key {key!r} was used for other deltas")
-            elif deltas:
+            if deltas and not (full_key and self._ledger.find(full_key)):
                 self._journal.append(self._revise(deltas), full_key)

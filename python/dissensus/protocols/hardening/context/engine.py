@@ -191,8 +191,8 @@ class Context:
         for draft in offered:
             entry = draft if draft.id else replace(draft, id=_content_id(draft, draft.kind))
             earlier = added.get(entry.id) or self._entry(entry.id, now)
-            if earlier and replace(entry, importance=earlier.importance) != earlier:
-                raise InputError(f"the id {entry.id!r} is taken by another entry: {earlier.text!r}")
+            if earlier:
+                _check_unchanged(earlier, entry)
             # An entry with an id of the caller's is kept whatever it says, for it will be cited.
             if not earlier and not draft.id:
                 earlier = self._repeated_by(entry, added, now)
@@ -222,3 +222,12 @@ class Context:
 def _content_id(entry: ContextEntry, prefix: str) -> str:
     content = (entry.text, entry.source, entry.topic, entry.decision, entry.figures)
     return f"{prefix}-{sha256(msgspec.json.encode(content)).hexdigest()[:16]}"
+
+
+def _check_unchanged(earlier: ContextEntry, entry: ContextEntry) -> None:
+    fields = ("kind", "text", "source", "topic", "decision", "figures")
+    if changed := [name for name in fields if getattr(earlier, name) != getattr(entry, name)]:
+        raise InputError(
+            f"the id {entry.id!r} is taken by another entry, which differs in its "
+            f"{' and '.join(changed)}: what may have been cited cannot change, so use a new id"
+        )
