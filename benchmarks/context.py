@@ -1,8 +1,9 @@
 """How fast the context engine is, and how well it finds entries and tells duplicates.
 
-python -m benchmarks.context speed|million|stored|quality DATA_FOLDER
+python -m benchmarks.context speed|stored|quality DATA_FOLDER
 
-The entries are distinct runs of 8 to 30 words, cut at random from real answers.
+Each entry joins two runs of 4 to 15 words, cut at random from real answers. Times are medians,
+and CPU time unless they say otherwise.
 """
 
 import json
@@ -50,15 +51,20 @@ def made_entries(sessions, count):
     return [ContextEntry("event", text, importance=rng.random()) for text in texts]
 
 
-def seconds(work, *arguments):
-    start = time.perf_counter()
+def timed(work, *arguments):
+    """Seconds by the clock, and of CPU time on all threads."""
+    wall, cpu = time.perf_counter(), time.process_time()
     work(*arguments)
-    return time.perf_counter() - start
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
+def seconds(work, *arguments):
+    return timed(work, *arguments)[1]
 
 
 def spread(work, items):
-    median, slow = np.percentile([1000 * seconds(work, item) for item in items], [50, 99])
-    return f"median {median:.3f} ms, 99th percentile {slow:.3f} ms"
+    wall, cpu = 1000 * np.percentile([timed(work, item) for item in items], [50, 99], axis=0).T
+    return f"CPU {cpu[0]:.2f} ms (p99 {cpu[1]:.2f}), clock {wall[0]:.2f} ms (p99 {wall[1]:.2f})"
 
 
 def time_calls(context, entries, sessions):
@@ -73,20 +79,12 @@ def time_calls(context, entries, sessions):
 
 
 def speed(folder):
-    in_memory(folder, [(10_000, None), (100_000, None), (100_000, Dense())])
-
-
-def in_memory(folder, runs):
     sessions = records(folder / "answers-open.jsonl")
-    for count, encoder in runs:
+    for count, encoder in (10_000, None), (100_000, None), (100_000, Dense()):
         entries, context = made_entries(sessions, count), Context(encoder)
         print(f"{count:,} entries, {'384 dense components' if encoder else 'built-in encoder'}")
         print(f"  add_all: {1e6 * seconds(context.add_all, entries) / count:.1f} us an entry")
         time_calls(context, entries, sessions)
-
-
-def million(folder):
-    in_memory(folder, [(1_000_000, None)])
 
 
 def stored(folder):
@@ -127,5 +125,5 @@ def quality(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, million, stored, quality)}
+    parts = {part.__name__: part for part in (speed, stored, quality)}
     parts[sys.argv[1]](Path(sys.argv[2]))
