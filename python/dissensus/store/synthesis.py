@@ -16,7 +16,7 @@ from dissensus.errors import InputError
 from dissensus.kernels.arrays import Floats
 from dissensus.protocols.synthesis import agents
 from dissensus.protocols.synthesis.config import DEFAULTS, Config, check_range, check_text
-from dissensus.protocols.synthesis.economy import Granted, Settled, Staked
+from dissensus.protocols.synthesis.economy import Economy, Granted, Settled, Staked
 from dissensus.protocols.synthesis.events import Action, Decision, Event, Tick
 from dissensus.protocols.synthesis.positions import Constitution
 from dissensus.protocols.synthesis.session import SynthesisSession, read_state
@@ -154,6 +154,11 @@ class SynthesisStore:
         check_text("the witness's name", witness)
         with self._ledger.transaction():
             return self._witnesses.read().standing(witness, self._now(), topic)
+
+    def economy(self) -> Economy:
+        """A copy of the balances and reputations as they stand."""
+        with self._ledger.transaction():
+            return msgspec.convert(msgspec.to_builtins(self._economy.read()), Economy)
 
     def _hear(self, id: str, session: SynthesisSession, decision: Decision, now: float) -> None:
         state = session.state

@@ -30,7 +30,7 @@ def oppose(proposals: Floats, center: Floats, soul: Floats, cone: float) -> Floa
 
 def synthesize(proposals: Floats, oppositions: Floats, center: Floats, reputation: float) -> Floats:
     """Close to both sides and to the centre. A trusted synthesizer leans less on the centre."""
-    alpha = 0.1 + 0.8 * reputation
+    alpha = 0.4 + 0.2 * reputation
     blend = proposals + oppositions
     blend += (1 - alpha) / alpha * center
     return unit(blend)

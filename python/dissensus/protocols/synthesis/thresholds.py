@@ -27,7 +27,9 @@ def default_thresholds(constitution: Constitution) -> Thresholds:
 
 def sample_rounds() -> list[list[str]]:
     text = (files(__package__) / "sample_rounds.toml").read_text("utf-8")
-    return list(tomllib.loads(text)["rounds"])
+    whole = tomllib.loads(text)["rounds"]
+    # Real replies are often terser than these, and have less in common with one another.
+    return whole + [[text[text.index(" ", len(text) // 2) + 1 :] for text in r] for r in whole]
 
 
 def measure_thresholds(rounds: Iterable[Sequence[str]], constitution: Constitution) -> Thresholds:
@@ -47,6 +49,7 @@ def measure_thresholds(rounds: Iterable[Sequence[str]], constitution: Constituti
     vectors = embed(texts, constitution.encoder)
     proposals, oppositions, syntheses, later = (vectors[i::4] for i in range(4))
     nearness = cosine(vectors, constitution.center)
+    opposed, restated = cosine(proposals, oppositions), cosine(syntheses, later)
 
     # The next of n values beats their largest once in n + 1 times, which this method allows for.
     def percentile(values: object, percent: int) -> float:
@@ -55,7 +58,7 @@ def measure_thresholds(rounds: Iterable[Sequence[str]], constitution: Constituti
     return Thresholds(
         cone=percentile(nearness, 5),
         realign=percentile(nearness, 50),
-        stability=percentile(1 - cosine(syntheses, later), 90),
+        stability=percentile(1 - restated, 90),
         deadlock=percentile(disagreement(proposals, oppositions, syntheses), 95),
-        hollow=max(Thresholds().hollow, percentile(cosine(proposals, oppositions), 98)),
+        hollow=max(Thresholds().hollow, percentile(opposed, 98), percentile(restated, 50)),
     )
