@@ -7,7 +7,6 @@
 namespace py = pybind11;
 
 namespace dissensus {
-void bind_blend(py::module_& module);
 void bind_claims(py::module_& module);
 void bind_codebook(py::module_& module);
 void bind_device(py::module_& module);
@@ -16,6 +15,7 @@ void bind_logs(py::module_& module);
 void bind_matrix(py::module_& module);
 void bind_monitor(py::module_& module);
 void bind_symbols(py::module_& module);
+void bind_synthesis(py::module_& module);
 void bind_vectors(py::module_& module);
 }  // namespace dissensus
 
@@ -36,7 +36,6 @@ PYBIND11_MODULE(_core, module) {
   module.def("supported_levels", supported_levels);
   module.def("use_level", use_level);
 
-  bind_blend(module);
   bind_claims(module);
   bind_codebook(module);
   bind_device(module);
@@ -45,5 +44,6 @@ PYBIND11_MODULE(_core, module) {
   bind_matrix(module);
   bind_monitor(module);
   bind_symbols(module);
+  bind_synthesis(module);
   bind_vectors(module);
 }

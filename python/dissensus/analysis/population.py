@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from random import Random
 
@@ -23,18 +24,12 @@ _TOPICS = 4
 _SAMPLES = 200  # Of the balances, over the whole run.
 
 
-class Spread(msgspec.Struct, frozen=True):
-    least: float
-    median: float
-    most: float
-
-
 class Report(msgspec.Struct, frozen=True):
     outcomes: dict[str, int]
     breaks: int  # Calls for a witness.
     panels: int
     entropy_by_round: list[float]  # The mean, over the tasks that reached each round.
-    confidence: Spread | None
+    confidence: list[float] | None  # The least, the median and the most.
     balances: dict[str, int]
     gini: float  # Of the agents' balances: 0 when all are equal.
     reputations: dict[str, tuple[float, ...]]
@@ -73,8 +68,9 @@ def simulate(
         return world.report(history)
 
 
-def spread(values: list[float]) -> Spread:
-    return Spread(*np.quantile(values, [0, 0.5, 1]).tolist())
+def spread(values: Sequence[float]) -> list[float]:
+    """The least, the median and the most."""
+    return [float(value) for value in np.quantile(values, [0, 0.5, 1])]
 
 
 def gini(amounts: list[int]) -> float:

@@ -17,11 +17,10 @@ from dissensus.protocols.synthesis.config import DEFAULTS, NEUTRAL, Config, Thre
 from dissensus.protocols.synthesis.positions import align, unit
 
 Rows: TypeAlias = NDArray[np.int64]
-# Given a round's index, the sessions still open and their last syntheses: its three positions.
-Moves: TypeAlias = Callable[[int, Rows, Floats], tuple[Floats, Floats, Floats]]
 
 _OUTCOMES = np.array(["open", "converged", "forced", "selah", "selah"])  # By verdict.
-_BLOCK = 4096  # Sessions in step with one another: enough to hide Python, few enough for the cache.
+_BLOCK = 2048  # Sessions in step with one another: enough to hide Python, few enough for the cache.
+_BLOCK_COMPONENTS = 2**18  # The same, for sessions on their full vectors.
 _THIN = 0.1  # With less than this off the plane of centre and soul, a third axis is mostly noise.
 
 
@@ -48,45 +47,39 @@ def run_batch(
     """Run a session on each row. `seed` picks the opposer; `reputation` is the synthesizer's.
 
     The built-in agents only ever blend the proposal, the centre and the opposer's soul. So a
-    session is played on three coordinates, and its full vectors are read once and written once.
+    session is played on three coordinates, and its full vector is read and written but once.
     """
     check_range("reputation", reputation, 0, 1)
-    rows, center = _checked({"proposals": proposals}, center, "(n, d)")
-    loop = _Loop(rows, config)
-    soul = agents.soul_vector(len(center), seed)
-    soul_along = float(soul @ center)
-    soul_across = np.sqrt(max(0.0, 1 - soul_along**2))
-    # Two axes serve all sessions. A fourth coordinate of zero fills the kernels' vectors.
-    flat = len(center) < 3 or soul_across < _THIN
-    axes = np.array([center, center if flat else unit(soul - soul_along * center)], loop.dtype)
-    small_center, small_soul = np.array([[1, 0, 0, 0], [soul_along, soul_across, 0, 0]])
-
-    def play(sessions: Rows, opening: Floats, center: Floats, soul: Floats) -> Floats:
-        def moves(_: int, __: Rows, proposals: Floats) -> tuple[Floats, Floats, Floats]:
-            opposed = agents.oppose(proposals, center, soul, loop.thresholds.cone)
-            return proposals, opposed, agents.synthesize(proposals, opposed, center, reputation)
-
-        return loop.run(sessions, opening, center, moves, config.max_rounds)
+    rows, axis = _checked({"proposals": proposals}, center, ("n", "d"))
+    batch, pull = _Batch(rows, config), agents.pull(reputation)
+    soul = agents.soul_vector(len(axis), seed)
+    soul_along = cosine(soul, axis)
+    soul_across = np.sqrt(1 - soul_along**2)
+    flat = len(axis) < 3 or soul_across < _THIN
+    axes = np.array([axis, axis if flat else unit(soul - soul_along * axis)], batch.dtype)
+    # A fourth coordinate of zero fills the kernels' vectors.
+    small_axis, small_soul = np.array([[1, 0, 0, 0], [soul_along, soul_across, 0, 0]])
 
     def run_block(block: slice, sessions: Rows) -> None:
         small = np.zeros((len(sessions), 4))
-        for i in range(2):
-            small[:, i] = cosine(rows[block], axes[i], threads=1)
-        _refuse_blanks("proposals", small[:, 0], sessions)
-        small[:, 2] = np.sqrt(np.maximum(0, 1 - small[:, 0] ** 2 - small[:, 1] ** 2))
-        thin = flat | (small[:, 2] < _THIN)
+        along, across, rest, _ = small.T
+        along[:], across[:] = (cosine(rows[block], each, threads=1) for each in axes)
+        if (blank := np.isnan(along)).any():
+            raise InputError(f"proposals[{sessions[blank][0]}] is zero or not finite")
+        rest[:] = np.sqrt(np.maximum(0, 1 - along**2 - across**2))
+        thin = flat | (rest < _THIN)
 
-        small = small[~thin]
-        ends = play(sessions[~thin], small, small_center, small_soul)
-        weights = np.zeros((len(sessions), 3))
-        own = ends[:, 2] / small[:, 2]  # The third axis is what the other two leave of a proposal.
-        weights[~thin] = np.column_stack([own, ends[:, :2] - own[:, None] * small[:, :2]])
-        _core.blend(rows[block], axes, weights, loop.consensus[block])
-        if thin.any():
-            whole = unit(rows[block][thin].astype(np.float64))
-            loop.consensus[sessions[thin]] = play(sessions[thin], whole, center, soul)
+        ends = batch.play(sessions, small, small_axis, small_soul, pull)
+        # The third axis is what the other two leave of the proposal.
+        own = ends[:, 2] / np.maximum(rest, _THIN)
+        weights = np.column_stack([own, ends[:, 0] - own * along, ends[:, 1] - own * across])
+        _core.blend(rows[block], axes, weights, batch.consensus[block])
+        for piece in _pieces(thin.sum(), batch.full_block):
+            again = sessions[thin][piece]
+            whole = unit(rows[again].astype(np.float64))
+            batch.consensus[again] = batch.play(again, whole, axis, soul, pull)
 
-    return loop.over_blocks(run_block, _BLOCK, threads)
+    return batch.over_blocks(run_block, _BLOCK, threads)
 
 
 def replay(
@@ -103,104 +96,102 @@ def replay(
     A round whose three vectors are all NaN ends a record that is shorter than the others.
     """
     named = {"proposals": proposals, "oppositions": oppositions, "syntheses": syntheses}
-    *records, center = _checked(named, center, "(n, rounds, d)")
-    loop = _Loop(records[0], config)
-    axis, recorded = center.astype(loop.dtype), min(records[0].shape[1], config.max_rounds)
-
-    def moves(index: int, sessions: Rows, _: Floats) -> tuple[Floats, Floats, Floats]:
-        proposed, opposed, synthesized = (unit(record[sessions, index]) for record in records)
-        blank = np.isnan([proposed[:, 0], opposed[:, 0], synthesized[:, 0]]).any(axis=0)
-        for session in sessions[blank]:
-            if not all(np.isnan(record[session, index]).all() for record in records):
-                where = f"session {session}, round {index + 1}"
-                raise InputError(f"{where} has a vector that is zero or not finite")
-        return proposed, opposed, synthesized
+    *records, axis = _checked(named, center, ("n", "rounds", "d"))
+    batch = _Batch(records[0], config)
+    axis = axis.astype(batch.dtype)
 
     def run_block(block: slice, sessions: Rows) -> None:
-        nothing = np.zeros((len(sessions), len(axis)), loop.dtype)
-        loop.consensus[block] = loop.run(sessions, nothing, axis, moves, recorded, stray=True)
+        played = [record[block, : config.max_rounds].swapaxes(0, 1) for record in records]
+        proposed, spoken, synthesized = (each.astype(batch.dtype, copy=False) for each in played)
+        opposed = project(spoken, axis, batch.thresholds.cone, threads=1)
+        entropy = disagreement(proposed, opposed, synthesized, threads=1)
+        gaps = np.isnan(entropy)
+        if not (padding := np.all([np.isnan(each[gaps]).all(1) for each in played], axis=0)).all():
+            index, session = np.argwhere(gaps)[padding.argmin()]
+            where = f"session {sessions[session]}, round {index + 1}"
+            raise InputError(f"{where} has a vector that is zero or not finite")
+        likeness = np.maximum(*(cosine(proposed, each, threads=1) for each in (spoken, opposed)))
+        shift = 1 - cosine(proposed, synthesized, threads=1)
+        units = unit(synthesized.reshape(-1, len(axis))).reshape(synthesized.shape)
+        units[gaps] = 0
+        weights = batch.judge(sessions, entropy, likeness, shift).astype(batch.dtype)
+        batch.consensus[block] = batch.conclude(weights, units, axis)
 
-    return loop.over_blocks(run_block, max(16, 2**16 // len(axis)), threads)
+    return batch.over_blocks(run_block, batch.full_block, threads)
 
 
-class _Loop:
-    """The tables of a batch, and the loop that fills them."""
+class _Batch:
+    """The result in the making. Measures and vectors here have the round as their first axis."""
 
     def __init__(self, rows: Floats, config: Config) -> None:
-        count = len(rows)
+        count, dim = len(rows), rows.shape[-1]
         self.dtype = np.promote_types(rows.dtype, np.float32)
-        self.thresholds = config.thresholds or Thresholds()
+        self.max_rounds, self.thresholds = config.max_rounds, config.thresholds or Thresholds()
         self.limits = rules.limits(config, self.thresholds)
-        self.consensus = np.empty((count, rows.shape[-1]), self.dtype)
-        self.verdicts, calms, rounds = np.zeros((3, count), np.int64)
-        entropy, confidence = np.full((count, config.max_rounds), np.nan), np.full(count, np.nan)
-        self.tables = self.verdicts, calms, rounds, entropy, confidence
+        self.full_block = 1 + _BLOCK_COMPONENTS // (dim * config.max_rounds)
+        self.consensus = np.empty((count, dim), self.dtype)
+        self.verdicts, self.rounds = np.empty((2, count), np.int64)
+        self.confidence = np.empty(count)
+        self.entropy = np.full((config.max_rounds, count), np.nan)
 
     def over_blocks(
         self, work: Callable[[slice, Rows], None], size: int, threads: int | None
     ) -> BatchResult:
         sessions = np.arange(len(self.verdicts))
-        blocks = [slice(start, start + size) for start in range(0, len(sessions), size)]
+        blocks = _pieces(len(sessions), size)
         workers = _core.available_threads() if threads is None else as_length("threads", threads)
         with ThreadPoolExecutor(workers) as pool:
             spread = pool.map if min(workers, len(blocks)) > 1 else map
             list(spread(lambda block: work(block, sessions[block]), blocks))
-        _, _, rounds, entropy, confidence = self.tables
-        return BatchResult(self.consensus, confidence, entropy, rounds, _OUTCOMES[self.verdicts])
+        entropy, outcome = np.ascontiguousarray(self.entropy.T), _OUTCOMES[self.verdicts]
+        return BatchResult(self.consensus, self.confidence, entropy, self.rounds, outcome)
 
-    def run(
-        self,
-        sessions: Rows,
-        current: Floats,
-        center: Floats,
-        moves: Moves,
-        rounds: int,
-        *,
-        stray: bool = False,
-    ) -> Floats:
-        """Each session's consensus. With `stray`, oppositions may lie outside the cone."""
-        ends, total = np.full_like(current, np.nan), np.zeros_like(current)
-        live = np.arange(len(sessions))
-        for index in range(rounds):
-            if not len(live):
+    def play(self, sessions: Rows, opening: Floats, axis: Floats, soul: Floats, pull: float) -> Floats:
+        """Each session's consensus. The agents never hear a verdict, so they can play ahead."""
+        ends, live = np.full_like(opening, np.nan), np.arange(len(sessions))
+        self.entropy[:, sessions] = np.nan
+        # Deadlocks come in the first round, so the sessions that it stops play no further.
+        for rounds in (1, self.max_rounds):
+            positions = np.empty((rounds + 1, len(live), len(axis)))
+            opposed, (likeness, nearness) = np.empty_like(positions[1:]), np.empty((2, rounds, len(live)))
+            opening.take(live, 0, out=positions[0])
+            for n in range(rounds):
+                likeness[n] = _core.oppose(positions[n], axis, soul, self.thresholds.cone, opposed[n])
+                nearness[n] = _core.synthesize(positions[n], opposed[n], axis, pull, positions[n + 1])
+            entropy = disagreement(positions[:-1], opposed, positions[1:], threads=1)
+            weights = self.judge(sessions[live], entropy, likeness, 1 - nearness)
+            if rounds == self.max_rounds:
                 break
-            playing = sessions[live]
-            proposed, opposed, current = moves(index, playing, current)
-            measures = np.empty((3, len(live)))
-            measures[1] = cosine(proposed, opposed, threads=1)
-            if stray:
-                opposed = project(opposed, center, self.thresholds.cone, threads=1)
-                np.maximum(measures[1], cosine(proposed, opposed, threads=1), out=measures[1])
-            measures[0] = disagreement(proposed, opposed, current, threads=1)
-            measures[2] = cosine(proposed, current, threads=1)
-            weights = rules.judge_many(self.limits, index + 1, playing, measures, self.tables)
-            total += weights * current
-
-            verdicts = self.verdicts[playing]
-            if (going := (verdicts == rules.OPEN) & ~np.isnan(measures[0])).all():
-                continue
-            for verdict, vectors in ((rules.CONVERGED, current), (rules.FORCED, total)):
-                ended = np.flatnonzero(verdicts == verdict)
-                ends[live[ended]] = align(vectors.take(ended, 0), center, self.thresholds)[0]
-            live, current, total = (a.compress(going, 0) for a in (live, current, total))
+            live = live[self.verdicts[sessions] < rules.DEADLOCK]
+        ends[live] = self.conclude(weights, positions[1:], axis)
         return ends
 
+    def judge(self, sessions: Rows, *measures: Floats) -> Floats:
+        """Enter the verdicts that entropies, likenesses and shifts give, and return the weights."""
+        entropy, likeness, shift = (np.ascontiguousarray(each, np.float64) for each in measures)
+        *columns, weights = rules.judge_records(self.limits, entropy, likeness, shift)
+        self.verdicts[sessions], self.rounds[sessions], self.confidence[sessions] = columns
+        self.entropy[: len(entropy), sessions] = entropy
+        return weights
 
-def _checked(named: dict[str, Array], center: Array, shape: str) -> list[Floats]:
+    def conclude(self, weights: Floats, syntheses: Floats, axis: Floats) -> Floats:
+        """A session that did not end has no weights, and their sum has no direction."""
+        return align(np.einsum("rn,rnd->nd", weights, syntheses), axis, self.thresholds)[0]
+
+
+def _pieces(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def _checked(named: dict[str, Array], center: Array, axes: tuple[str, ...]) -> list[Floats]:
     """The arrays, then the centre as a float64 unit vector."""
     arrays, [axis] = as_floats(dict(named)), as_floats({"center": center})
     if axis.ndim != 1 or not len(axis):
         raise InputError(f"center must be one vector, not of shape {axis.shape}")
-    wanted = (*arrays[0].shape[:-1], len(axis))
     for name, array in zip(named, arrays, strict=True):
-        if array.shape != wanted or array.ndim != shape.count(",") + 1:
-            raise InputError(f"{name} must have shape {shape} with d = {len(axis)}: {array.shape}")
+        if array.shape != (*arrays[0].shape[:-1], len(axis)) or array.ndim != len(axes):
+            shape = f"({', '.join(axes)}) with d = {len(axis)}"
+            raise InputError(f"{name} must have the shape {shape}, not {array.shape}")
     if np.isnan(axis := unit(axis.astype(np.float64))).any():
-        raise InputError("center has no direction: it is zero or not finite")
+        raise InputError("center is zero or not finite")
     return [*arrays, axis]
-
-
-def _refuse_blanks(name: str, cosines: Floats, sessions: Rows) -> None:
-    if (blank := np.isnan(cosines)).any():
-        row = sessions[blank.argmax()]
-        raise InputError(f"{name}[{row}] has no direction: it is zero or not finite")

@@ -3,6 +3,8 @@
 import math
 
 import msgspec
+import numpy as np
+from msgspec.structs import force_setattr
 
 from dissensus.errors import InputError
 
@@ -15,9 +17,14 @@ NEUTRAL = 0.5  # The reputation of an agent with no record.
 class Frozen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The base of every event, record and setting here."""
 
+    def _check(self, name: str, low: float, high: float, *, whole: bool = False) -> None:
+        """Also makes the field a plain Python number, which can be saved."""
+        check_range(name, value := getattr(self, name), low, high, whole=whole)
+        force_setattr(self, name, int(value) if whole else float(value))
+
 
 def check_range(name: str, value: object, low: float, high: float, *, whole: bool = False) -> None:
-    kind = int if whole else (int, float)
+    kind = (int, np.integer) if whole else (int, float, np.integer, np.floating)
     if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:
         number = "a whole number" if whole else "a number"
         raise InputError(f"{name} must be {number} from {low:g} to {high:g}, not {value!r}")
@@ -44,11 +51,11 @@ class Thresholds(Frozen, frozen=True, kw_only=True):
     hollow: float = 0.85  # An opposition with a higher cosine to the proposal is none.
 
     def __post_init__(self) -> None:
-        check_range("cone", self.cone, -1, 1)
-        check_range("realign", self.realign, self.cone, 1)
-        check_range("stability", self.stability, 0, 2)
-        check_range("deadlock", self.deadlock, 0, 2)
-        check_range("hollow", self.hollow, -1, 1)
+        self._check("cone", -1, 1)
+        self._check("realign", self.cone, 1)
+        self._check("stability", 0, 2)
+        self._check("deadlock", 0, 2)
+        self._check("hollow", -1, 1)
 
 
 class Config(Frozen, frozen=True, kw_only=True):
@@ -71,19 +78,20 @@ class Config(Frozen, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not isinstance(self.thresholds, Thresholds | None):
             raise InputError(f"thresholds must be Thresholds or None, not {self.thresholds!r}")
-        check_range("max_rounds", self.max_rounds, 1, MAX_ROUNDS, whole=True)
-        check_range("window", self.window, 1, MAX_ROUNDS, whole=True)
-        check_range("step_bound", self.step_bound, 0, 0.99)  # At 1 a step could leave nothing.
-        check_range("timeout", self.timeout, 0, 1e9)
-        check_range("location_value", self.location_value, 0, 1e9, whole=True)
-        check_range("half_life", self.half_life, 0.01, 1e9)
-        check_range("stake", self.stake, 0, 50, whole=True)
-        check_range("fee", self.fee, 0, 100, whole=True)
-        check_range("dividend", self.dividend, 0, 100, whole=True)
+        self._check("max_rounds", 1, MAX_ROUNDS, whole=True)
+        self._check("window", 1, MAX_ROUNDS, whole=True)
+        self._check("step_bound", 0, 0.99)  # At 1 a step could leave nothing.
+        self._check("timeout", 0, 1e9)
+        self._check("location_value", 0, 1e9, whole=True)
+        self._check("half_life", 0.01, 1e9)
+        self._check("stake", 0, 50, whole=True)
+        self._check("fee", 0, 100, whole=True)
+        self._check("dividend", 0, 100, whole=True)
         for share in self.labour:
             check_range("each share of labour", share, 0, 100, whole=True)
         if len(self.labour) != 4 or sum(self.labour) != 100:
             raise InputError(f"labour must be four shares that add up to 100, not {self.labour}")
+        force_setattr(self, "labour", tuple(map(int, self.labour)))
 
 
 DEFAULTS = Config()

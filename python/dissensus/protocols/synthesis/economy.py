@@ -91,10 +91,10 @@ class Economy(msgspec.Struct):
         if agent is not None:
             check_text("an agent's name", agent)
         check_range("a grant", amount, 0, MAX_NUTRIENTS - self.granted, whole=True)
-        return Granted(agent, amount)
+        return Granted(agent, int(amount))
 
     def stake(self, roles: Roles, importance: float, config: Config) -> Staked:
-        burn = round(importance * config.location_value)
+        burn = round(float(importance) * config.location_value)
         each = burn * config.stake // 100
         for agent in roles.names[:2]:
             if (balance := self.balances.get(agent, 0)) < each:

@@ -59,26 +59,33 @@ def confidence(entropies: Reals, window: int) -> float:
 
 
 @njit(cache=True, nogil=True)
-def judge_many(
-    limits: Limits,
-    number: int,
-    sessions: Counts,
-    measures: Reals,
-    tables: tuple[Counts, Counts, Counts, Reals, Reals],
-) -> Reals:
-    """Judge one round of `sessions`, fill in their rows of the tables, and give their weights."""
-    verdicts, calms, rounds, entropies, confidences = tables
-    weights = np.zeros((len(sessions), 1))
-    for i, session in enumerate(sessions):
-        entropy, likeness, shift = measures[0, i], measures[1, i], 1 - measures[2, i]
-        if np.isnan(entropy):  # Its record has ended.
+def judge_records(
+    limits: Limits, entropies: Reals, likenesses: Reals, shifts: Reals
+) -> tuple[Counts, Counts, Reals, Reals]:
+    """Judge sessions from measures of shape (rounds, sessions), where NaN ends a record.
+
+    Gives their verdicts, rounds and confidences, and each synthesis's weight in the consensus.
+    Entropies past a session's end become NaN.
+    """
+    recorded, count = entropies.shape
+    verdicts, rounds = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    confidences, weights = np.full(count, np.nan), np.zeros((recorded, count))
+    for i in range(count):
+        verdict, calm, n = OPEN, 0, 0
+        while verdict == OPEN and n < recorded and not np.isnan(entropies[n, i]):
+            verdict, calm = judge(
+                limits, n + 1, calm, entropies[n, i], likenesses[n, i], shifts[n, i], True, False
+            )
+            n += 1
+        verdicts[i], rounds[i] = verdict, n
+        for later in range(n, recorded):
+            entropies[later, i] = np.nan
+        if verdict == CONVERGED:
+            weights[n - 1, i] = 1
+        elif verdict == FORCED:
+            for each in range(n):
+                weights[each, i] = weight(1.0, entropies[each, i])
+        else:
             continue
-        verdicts[session], calms[session] = judge(
-            limits, number, calms[session], entropy, likeness, shift, True, False
-        )
-        rounds[session] = number
-        entropies[session, number - 1] = entropy
-        weights[i, 0] = weight(1.0, entropy)
-        if verdicts[session] == CONVERGED or verdicts[session] == FORCED:
-            confidences[session] = confidence(entropies[session, :number], limits[3])
-    return weights
+        confidences[i] = confidence(entropies[:n, i], limits[3])
+    return verdicts, rounds, confidences, weights

@@ -15,6 +15,7 @@ from dissensus.text.encoders import BUILT_IN
 # benchmarks/synthesis_thresholds.py measures these on real debates.
 MEASURED: dict[str | None, Thresholds] = {
     BUILT_IN: Thresholds(cone=-0.062, realign=0.0, stability=0.872, deadlock=1.345, hollow=0.85),
+    "all-MiniLM-L6-v2": Thresholds(cone=-0.024, realign=0.119, stability=0.645, deadlock=0.983, hollow=0.942),
 }
 _LEAST_ROUNDS = 10
 
