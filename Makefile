@@ -53,5 +53,5 @@ $(VENV)/.built: CMakeLists.txt $(shell find csrc -type f) $(VENV)/.group-build
 	touch $@
 
 $(VENV)/.extras: pyproject.toml | $(VENV)/.built
-	$(BUILD) '.[dask,finance,llm,math,mcp,semantic,service]'
+	$(BUILD) '.[dask,finance,llm,math,mcp,plot,semantic,service]'
 	touch $@

@@ -91,7 +91,10 @@ def main():
     print("| Proposals | Threads | `run_batch` | NumPy, whole arrays | NumPy, in blocks |")
     print("|---|--:|--:|--:|--:|")
     for name, rows in [("0 to 72 degrees off the centre", mixed), ("random", noise)]:
-        ours, (consensus, _, entropy, outcome) = run_batch(rows, center), with_numpy(rows, center, 2)
+        ours, (consensus, _, entropy, outcome) = (
+            run_batch(rows, center),
+            with_numpy(rows, center, 2),
+        )
         same = (ours.outcome == OUTCOMES[outcome]) & (ours.rounds == np.isfinite(entropy).sum(1))
         assert same.mean() > 0.9999  # Float32 settles a few near calls the other way.
         np.testing.assert_allclose(ours.consensus[same], consensus[same], atol=1e-3)

@@ -43,13 +43,13 @@ Doubles synthesize(const Doubles& proposals, const Doubles& oppositions, const D
                    double pull, Doubles& out) {
   if (oppositions.size() != proposals.size()) refuse("each proposal needs one opposition");
   return answer(proposals, center, out, [&](size_t count, auto dim, auto... results) {
-    synthesis::synthesize(proposals.data(), oppositions.data(), count, dim, center.data(), pull, results...);
+    synthesis::synthesize(proposals.data(), oppositions.data(), count, dim, center.data(), pull,
+                          results...);
   });
 }
 
 // Each row of `out` is its three weights times its own row at unit length and the two axes.
-void blend(py::handle rows_value, py::handle axes_value,
-           const Doubles& weights, py::handle out) {
+void blend(py::handle rows_value, py::handle axes_value, const Doubles& weights, py::handle out) {
   const py::array array = float_array(rows_value, "rows");
   with_float_type(array, [&]<class T>(T) {
     using R = Real<T>;

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from dissensus.errors import InputError
+from dissensus.kernels.arrays import Floats
 from dissensus.protocols.synthesis import Action, Constitution, Decision, Stage, StakeError
 from dissensus.protocols.synthesis.positions import unit
 from dissensus.protocols.synthesis.state import State
@@ -48,10 +49,12 @@ def simulate(
     agents: int,
     witnesses: int,
     dim: int,
-    grant: int,
+    grant: int | None,
     seed: int,
 ) -> Report:
     """Fill a new ledger. Its clock is simulated too: a task an hour, with the last one now."""
+    if grant is None:  # Fees drain the population. With this much, some run short toward the end.
+        grant = max(1000, 80 * tasks // agents)
     now = datetime.now(UTC) - tasks * _BETWEEN_TASKS
     with Ledger(path, clock=lambda: now) as ledger:
         if ledger.head().seq:
@@ -85,8 +88,7 @@ class _World:
     ) -> None:
         self.rng = Random(seed)
         self.store = SynthesisStore(ledger, rng=self.rng)
-        normal = np.random.default_rng(seed).standard_normal
-        self.direction = lambda: unit(normal(dim, np.float32))
+        self.dim, self.noise = dim, np.random.default_rng(seed)
         self.constitution = Constitution(self.direction())
         self.agents = [f"agent-{n + 1}" for n in range(agents)]
         self.witnesses = [f"witness-{n + 1}" for n in range(witnesses)]
@@ -98,8 +100,11 @@ class _World:
         self.entropies: dict[int, list[float]] = {}
         self.confidences: list[float] = []
 
+    def direction(self) -> Floats:
+        return unit(self.noise.standard_normal(self.dim))
+
     def run_task(self, number: int) -> None:
-        # From the centre itself to about 72 degrees off it; the cone ends at 53.
+        # In many dimensions, 0 to 72 degrees off the centre. The cone ends at 53.
         proposal = self.constitution.center + self.rng.uniform(0, 3) * self.direction()
         id, topic = f"task-{number}", f"topic-{self.rng.randrange(_TOPICS) + 1}"
         try:

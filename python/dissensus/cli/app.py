@@ -20,6 +20,7 @@ from dissensus.cli.serve import serve
 from dissensus.cli.simulate import simulate
 from dissensus.cli.terminal import USAGE_ERROR
 from dissensus.cli.verify import verify
+from dissensus.cli.witness import witness
 from dissensus.errors import DissensusError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -29,6 +30,7 @@ app.command()(verify)
 app.add_typer(run, name="run")
 app.add_typer(harden, name="harden")
 app.add_typer(finance, name="finance")
+app.add_typer(witness, name="witness")
 app.add_typer(ledger, name="ledger")
 app.add_typer(simulate, name="simulate")
 app.command()(serve)

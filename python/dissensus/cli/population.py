@@ -22,8 +22,13 @@ def synthesis(
     ] = 3,
     dim: Annotated[int, typer.Option(min=2, max=4096, help="Dimensions of a vector.")] = 256,
     grant: Annotated[
-        int, typer.Option(min=0, max=10**9, help="Each agent's nutrients. A stake is 300.")
-    ] = 2000,
+        int | None,
+        typer.Option(
+            min=0,
+            max=10**9,
+            help="Each agent's nutrients; a stake is 300. By default, it grows with the tasks.",
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same run.")] = 0,
     ledger: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep the run in this new ledger.")

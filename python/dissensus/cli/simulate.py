@@ -2,7 +2,9 @@
 
 import typer
 
+from dissensus.cli.population import synthesis
 from dissensus.cli.resonance import resonance
 
 simulate = typer.Typer(no_args_is_help=True, help="Run a protocol on simulated agents.")
+simulate.command()(synthesis)
 simulate.command()(resonance)

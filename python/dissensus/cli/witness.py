@@ -1,16 +1,14 @@
 """`dissensus witness`."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dissensus.cli.options import DEFAULT_LEDGER, AsJson, EncoderName, LedgerPath
-from dissensus.cli.terminal import counted, heading, say, say_json, say_table
+from dissensus.cli.terminal import counted, say, say_json, say_table
 from dissensus.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,11 +37,10 @@ def _opened(path: Path, encoder: str | None = None) -> Iterator[tuple["Synthesis
 
 @witness.callback(invoke_without_command=True)
 def by_default(context: typer.Context, path: LedgerPath = DEFAULT_LEDGER) -> None:
-    if context.invoked_subcommand:
-        # `--ledger` may stand before the command too.
-        context.default_map = {context.invoked_subcommand: {"path": path}}
-    else:
+    if not context.invoked_subcommand:
         list_waiting(path=path)
+    elif (source := context.get_parameter_source("path")) and source.name == "COMMANDLINE":
+        raise InputError(f"put --ledger after {context.invoked_subcommand}")
 
 
 @witness.command("list")
@@ -133,9 +130,13 @@ def decide(
             if action.strip().lower() == Action.AMEND and position is None:
                 position = typer.prompt("Amendment")
         if (action := action.strip().lower().replace("-", "_")) not in request.actions:
-            raise InputError(f"{action!r} is not possible: choose from {', '.join(request.actions)}")
+            raise InputError(
+                f"{action!r} is not possible: choose from {', '.join(request.actions)}"
+            )
         given = position if position is None or session.state.encoder else _vector(position)
-        decision = Decision(name, Action(action), reason or typer.prompt("Reason"), given, None, panel)
+        decision = Decision(
+            name, Action(action), reason or typer.prompt("Reason"), given, None, panel
+        )
         standing = store.standing(name, session.state.topic)
         session = store.send(id, decision, turn=request.turn if turn is None else turn)
     if standing.why:
@@ -179,7 +180,9 @@ def records(as_json: AsJson = False, path: LedgerPath = DEFAULT_LEDGER) -> None:
         if as_json:
             say_json({**asdict(one), "lean": lean})
     if not as_json:
-        say_table(["witness", "reputation", "reviews", "overturned", "today", "seat", "notes"], rows)
+        say_table(
+            ["witness", "reputation", "reviews", "overturned", "today", "seat", "notes"], rows
+        )
 
 
 def _describe(id: str, session: "SynthesisSession") -> None:

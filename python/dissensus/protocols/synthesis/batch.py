@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -12,8 +13,15 @@ from dissensus import _core
 from dissensus.errors import InputError
 from dissensus.kernels import cosine, disagreement, project
 from dissensus.kernels.arrays import Array, Floats, as_floats, as_length
-from dissensus.protocols.synthesis import agents, rules
-from dissensus.protocols.synthesis.config import DEFAULTS, NEUTRAL, Config, Thresholds, check_range
+from dissensus.protocols.synthesis import agents
+from dissensus.protocols.synthesis.config import (
+    DEADLOCK,
+    DEFAULTS,
+    NEUTRAL,
+    Config,
+    Thresholds,
+    check_range,
+)
 from dissensus.protocols.synthesis.positions import align, unit
 
 Rows: TypeAlias = NDArray[np.int64]
@@ -124,10 +132,12 @@ class _Batch:
     """The result in the making. Measures and vectors here have the round as their first axis."""
 
     def __init__(self, rows: Floats, config: Config) -> None:
+        from dissensus.protocols.synthesis import rules  # Numba loads only when it is needed.
+
         count, dim = len(rows), rows.shape[-1]
         self.dtype = np.promote_types(rows.dtype, np.float32)
         self.max_rounds, self.thresholds = config.max_rounds, config.thresholds or Thresholds()
-        self.limits = rules.limits(config, self.thresholds)
+        self.judge_records = partial(rules.judge_records, rules.limits(config, self.thresholds))
         self.full_block = 1 + _BLOCK_COMPONENTS // (dim * config.max_rounds)
         self.consensus = np.empty((count, dim), self.dtype)
         self.verdicts, self.rounds = np.empty((2, count), np.int64)
@@ -146,30 +156,39 @@ class _Batch:
         entropy, outcome = np.ascontiguousarray(self.entropy.T), _OUTCOMES[self.verdicts]
         return BatchResult(self.consensus, self.confidence, entropy, self.rounds, outcome)
 
-    def play(self, sessions: Rows, opening: Floats, axis: Floats, soul: Floats, pull: float) -> Floats:
+    def play(
+        self, sessions: Rows, opening: Floats, axis: Floats, soul: Floats, pull: float
+    ) -> Floats:
         """Each session's consensus. The agents never hear a verdict, so they can play ahead."""
         ends, live = np.full_like(opening, np.nan), np.arange(len(sessions))
         self.entropy[:, sessions] = np.nan
         # Deadlocks come in the first round, so the sessions that it stops play no further.
         for rounds in (1, self.max_rounds):
             positions = np.empty((rounds + 1, len(live), len(axis)))
-            opposed, (likeness, nearness) = np.empty_like(positions[1:]), np.empty((2, rounds, len(live)))
+            opposed, (likeness, nearness) = (
+                np.empty_like(positions[1:]),
+                np.empty((2, rounds, len(live))),
+            )
             opening.take(live, 0, out=positions[0])
             for n in range(rounds):
-                likeness[n] = _core.oppose(positions[n], axis, soul, self.thresholds.cone, opposed[n])
-                nearness[n] = _core.synthesize(positions[n], opposed[n], axis, pull, positions[n + 1])
+                likeness[n] = _core.oppose(
+                    positions[n], axis, soul, self.thresholds.cone, opposed[n]
+                )
+                nearness[n] = _core.synthesize(
+                    positions[n], opposed[n], axis, pull, positions[n + 1]
+                )
             entropy = disagreement(positions[:-1], opposed, positions[1:], threads=1)
             weights = self.judge(sessions[live], entropy, likeness, 1 - nearness)
             if rounds == self.max_rounds:
                 break
-            live = live[self.verdicts[sessions] < rules.DEADLOCK]
+            live = live[self.verdicts[sessions] < DEADLOCK]
         ends[live] = self.conclude(weights, positions[1:], axis)
         return ends
 
     def judge(self, sessions: Rows, *measures: Floats) -> Floats:
         """Enter the verdicts that entropies, likenesses and shifts give, and return the weights."""
         entropy, likeness, shift = (np.ascontiguousarray(each, np.float64) for each in measures)
-        *columns, weights = rules.judge_records(self.limits, entropy, likeness, shift)
+        *columns, weights = self.judge_records(entropy, likeness, shift)
         self.verdicts[sessions], self.rounds[sessions], self.confidence[sessions] = columns
         self.entropy[: len(entropy), sessions] = entropy
         return weights

@@ -8,6 +8,7 @@ from msgspec.structs import force_setattr
 
 from dissensus.errors import InputError
 
+OPEN, CONVERGED, FORCED, DEADLOCK, HOLLOW = range(5)  # The verdicts on a round.
 MAX_ENTROPY = math.log2(3)
 MAX_ROUNDS = 100
 MAX_TEXT = 100_000

@@ -8,8 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from dissensus.kernels import cosine, disagreement, project
-from dissensus.protocols.synthesis import rules
-from dissensus.protocols.synthesis.config import check_text
+from dissensus.protocols.synthesis.config import CONVERGED, DEADLOCK, FORCED, HOLLOW, check_text
 from dissensus.protocols.synthesis.events import Action
 from dissensus.protocols.synthesis.positions import RIM, Position, align, unit
 from dissensus.protocols.synthesis.state import Cause, Outcome, Result, Round, Selah, Stage, State
@@ -54,6 +53,8 @@ def synthesize(
     witness_standing: float | None = None,
 ) -> State:
     """Judge the round in hand. With a witness's standing, judge it again after their step."""
+    from dissensus.protocols.synthesis import rules  # Numba loads only when it is needed.
+
     assert state.proposal
     assert state.opposition
     witnessed = witness_standing is not None
@@ -85,17 +86,17 @@ def synthesize(
         witnessed,
     )
     state = replace(state, synthesis=synthesis, rounds=rounds, calm=calm, retry=False)
-    if verdict == rules.DEADLOCK:
+    if verdict == DEADLOCK:
         detail = f"entropy {entropy:.3f} is above {state.thresholds.deadlock:g}"
         return call_witness(state, Cause.DEADLOCK, detail)
-    if verdict == rules.HOLLOW:
+    if verdict == HOLLOW:
         detail = f"the opposition has a cosine of {state.likeness:.3f} with the proposal"
         return call_witness(state, Cause.HOLLOW, detail)
-    if verdict == rules.CONVERGED:
+    if verdict == CONVERGED:
         return finish(state, Outcome.CONVERGED, synthesis)
 
     total = latest.weight * unit(vector) + (state.total.vector if state.total else 0)
-    if verdict == rules.FORCED:
+    if verdict == FORCED:
         average = total if total.any() else vector  # Opposite syntheses can cancel.
         return finish(state, Outcome.FORCED, Position.of(average, _best_backed(rounds, same)))
     return replace(state, stage=Stage.OPPOSITION, total=Position.of(total))
@@ -104,6 +105,8 @@ def synthesize(
 def finish(
     state: State, outcome: Outcome, position: Position | None, action: Action | None = None
 ) -> State:
+    from dissensus.protocols.synthesis import rules
+
     # After a flag, the result is the work of those who heard the flag alone.
     breaks = state.breaks[-1:] if state.result else state.breaks
     witnesses = tuple(dict.fromkeys(name for selah in breaks for name in selah.carried))

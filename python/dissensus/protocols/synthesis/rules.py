@@ -6,9 +6,16 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from dissensus.protocols.synthesis.config import MAX_ENTROPY, Config, Thresholds
-
-OPEN, CONVERGED, FORCED, DEADLOCK, HOLLOW = range(5)
+from dissensus.protocols.synthesis.config import (
+    CONVERGED,
+    DEADLOCK,
+    FORCED,
+    HOLLOW,
+    MAX_ENTROPY,
+    OPEN,
+    Config,
+    Thresholds,
+)
 
 Limits: TypeAlias = tuple[float, float, float, int, int]
 Reals: TypeAlias = NDArray[np.float64]

@@ -16,6 +16,7 @@ from dissensus.protocols.synthesis.state import Cause, Outcome, Selah, Stage, St
 from dissensus.protocols.synthesis.witnesses import person
 
 PANEL, FULL_PANEL = 3, 5
+JUDGED = (Cause.DEADLOCK, Cause.HOLLOW)  # These stop a whole round, which a step lets finish.
 
 
 def actions(state: State) -> tuple[Action, ...]:
@@ -130,7 +131,7 @@ def _adjust(state: State, cause: Cause, votes: list[Vote], same: SameClaim) -> S
         return replace(state, stage=Stage.PROPOSAL)
     steps: list[Floats] = [vote.position.vector / len(votes) for vote in votes if vote.position]
     moved = Position.of(sum(steps, candidate.vector), candidate.text)
-    if cause in (Cause.DEADLOCK, Cause.HOLLOW):
+    if cause in JUDGED:
         standing = sum(vote.standing for vote in votes) / len(votes)
         return synthesize(state, moved, state.rounds[-1].claim, same, standing)
     return replace(

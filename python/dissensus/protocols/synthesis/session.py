@@ -217,11 +217,12 @@ def _check_whole(state: State) -> None:
     for name in ("proposal", "opposition", "synthesis"):
         if position := getattr(state, name):
             as_direction(f"the {name}", position.vector, dim)
+    judged = state.rounds and state.proposal and state.opposition and state.synthesis
     needs = {
         Stage.PROPOSAL: True,
         Stage.OPPOSITION: state.proposal,
         Stage.SYNTHESIS: state.proposal and state.opposition,
-        Stage.WITNESS: state.selah,
+        Stage.WITNESS: state.selah and (judged or state.selah.cause not in selah.JUDGED),
         Stage.DONE: state.result,
     }
     if not needs[state.stage]:

@@ -15,7 +15,9 @@ from dissensus.text.encoders import BUILT_IN
 # benchmarks/synthesis_thresholds.py measures these on real debates.
 MEASURED: dict[str | None, Thresholds] = {
     BUILT_IN: Thresholds(cone=-0.062, realign=0.0, stability=0.872, deadlock=1.345, hollow=0.85),
-    "all-MiniLM-L6-v2": Thresholds(cone=-0.024, realign=0.119, stability=0.645, deadlock=0.983, hollow=0.942),
+    "all-MiniLM-L6-v2": Thresholds(
+        cone=-0.024, realign=0.119, stability=0.645, deadlock=0.983, hollow=0.942
+    ),
 }
 _LEAST_ROUNDS = 10
 
@@ -28,7 +30,7 @@ def default_thresholds(constitution: Constitution) -> Thresholds:
 
 def sample_rounds() -> list[list[str]]:
     text = (files(__package__) / "sample_rounds.toml").read_text("utf-8")
-    whole = tomllib.loads(text)["rounds"]
+    whole: list[list[str]] = tomllib.loads(text)["rounds"]
     # Real replies are often terser than these, and have less in common with one another.
     return whole + [[text[text.index(" ", len(text) // 2) + 1 :] for text in r] for r in whole]
 
