@@ -53,15 +53,27 @@ def test_fail_on_and_json(server):
         command(*verify(server, "--fail-on", "selah"))
 
 
-def test_a_failing_endpoint_is_an_error_that_says_how_to_go_on(server):
+def test_a_failing_endpoint_is_an_error_that_says_how_to_go_on(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "for another server")
+    monkeypatch.setenv("OTHER_KEY", KEY)
+    options = ["--api-key-env", "OTHER_KEY", "--structure", "object", "--legacy-max-tokens"]
     server.responses = [*[completion(path("42"))] * 4, failure(503, "out of memory")]
-    failed = command(*verify(server, "--ledger", "my ledger.db"))
+    failed = command(*verify(server, *options, "--fail-on", "unknown", "--ledger", "my ledger.db"))
     assert (failed.exit_code, failed.stdout) == (1, "")
     assert "503 Service Unavailable: out of memory\nUsed 4 calls" in failed.stderr
 
     server.responses = [completion(path("42"))]
     resumed = command(*shlex.split(failed.stderr.partition("dissensus run ")[2]))
     assert "Used 5 calls (4 from the recording)" in resumed.stdout
+    assert server.headers[-1]["authorization"] == f"Bearer {KEY}"
+    assert server.bodies[-1]["max_tokens"] == 2048
+
+
+def test_a_mistyped_model_can_be_put_right(server, record):
+    server.responses = [failure(404, "no such model")]
+    assert command(*verify(server, "--record", record, "--model", "n")).exit_code == 1
+    server.responses = [completion(path("42"))]
+    assert command(*verify(server, "--record", record)).exit_code == 0
 
 
 def test_the_sdks_variable_does_not_stand_in_for_the_url(server, monkeypatch):
@@ -109,3 +121,11 @@ def test_the_other_protocols(server, record, arguments, status):
     assert "\x1b" not in done.stdout
     assert "\nconverged" not in done.stdout
     assert json.loads(command("replay", record, "--json").stdout)["status"] == status
+
+
+def test_finance_results_reach_the_agents_as_evidence(server, examples):
+    server.responses = [completion(None, refusal="No.")]
+    result = examples.parent / "tests" / "finance" / "result-format-1.json"
+    given = ["harden", "Build it?", "--evidence", result, "--model", "m", "--base-url", server.url]
+    assert command(*given).stdout.startswith("HALT")
+    assert "267946.18" in server.bodies[0]["messages"][1]["content"]

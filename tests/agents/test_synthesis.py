@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import dissensus as ds
-from dissensus.agents import Reply, Synthesis, recorded_plan, replay, run
+from dissensus.agents import Budget, BudgetError, Reply, Synthesis, recorded_plan, replay, run
 from dissensus.protocols import synthesis as loop
 from dissensus.store.accounts import read_economy
 from dissensus.store.synthesis import SynthesisStore
@@ -71,6 +71,10 @@ def test_it_pauses_for_a_witness_and_goes_on_with_their_advice(record, ledger):
     assert idle.requests == []
 
     decide(ledger, paused.id, "adjust", "Think of the shops.")
+    with pytest.raises(BudgetError):
+        run(PLAN, idle, record=record, ledger=ledger, budget=Budget(calls=1))
+    with pytest.raises(ds.InputError, match="did not finish"):
+        replay(record)
     client = debating()
     ended = run(recorded_plan(record), client, record=record, ledger=ledger)
     assert quoted(client.requests[0])["advice_of_a_witness"] == "Think of the shops."

@@ -47,9 +47,10 @@ class Harvest(msgspec.Struct, frozen=True):
                 lines.append(f"  {name} ({source}): {one_line(idea.statement or idea.text)}")
         lines += [f"  pair ({pair.status}): {one_line(pair.assumption)}" for pair in result.pairs]
         lines += [f"  blind spot: {one_line(spot.text, 200)}" for spot in result.blind_spots]
-        ideas = sum(len(group.ranking) for group in result.groups)
         missed = sum(b.rule == "no_reply" for group in result.groups for b in group.breaches)
-        return "\n".join([*lines, f"Ideas ranked: {ideas}. Turns with no usable reply: {missed}."])
+        return "\n".join(
+            [*lines, f"Turns with no usable reply: {missed}. The ledger has it as {self.session}."]
+        )
 
 
 class Brainstorm(Plan, frozen=True, kw_only=True):
@@ -122,7 +123,7 @@ def _exchange(
             _label(request.group, request.round, request.id.split(".")[2], request.role),
             request.role,
             _SETTING,
-            request.problem or "",
+            _problem(request),
             " ".join(filter(None, [request.mandate or _NO_MANDATE, note and _CARRY])),
             reply_form(request),
             {"seen": request.sees, "private_note": note},
@@ -143,13 +144,15 @@ def _keep_silence(driver: Driver, requests: list[resonance.Request]) -> dict[_Se
     if driver.is_replay:
         return {}
     questions = [
-        Question(
-            f"silence {n + 1}", r.role, _SETTING, r.problem or "", "", Musing, {"seen": r.sees}
-        )
+        Question(f"silence {n + 1}", r.role, _SETTING, _problem(r), "", Musing, {"seen": r.sees})
         for n, r in enumerate(due)
     ]
     answers = driver.ask_all(questions, keep=False)
     return {(r.group, r.role): a.value.text for r, a in zip(due, answers, strict=True) if a.value}
+
+
+def _problem(request: resonance.Request) -> str:
+    return f"The problem: {request.problem}" if request.problem else ""  # A Drift has none.
 
 
 def _label(group: int, round: int, *parts: str) -> str:

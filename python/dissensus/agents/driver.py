@@ -112,7 +112,7 @@ class Driver:
             yield _read(recorded, kind)
         while not self.is_replay and (step := find()) is not None:
             self._tape.steps.append(msgspec.Raw(msgspec.json.encode(step)))
-            self.save()
+            self._save_progress()
             yield step
 
     @property
@@ -131,6 +131,10 @@ class Driver:
             self._recording.turns = self.turns
         if self._path is not None:
             self._recording.save(self._path, self.sessions()[1:])
+
+    def _save_progress(self) -> None:
+        self._tape.result = None  # That of a pause, which is over.
+        self.save()
 
     def _work_through(
         self, waiting: deque[_Attempt], settle: Callable[[_Attempt, Reply], str | None], keep: bool
@@ -152,12 +156,13 @@ class Driver:
                 if isinstance(reply, BaseException):
                     failure = failure or reply
                     continue
-                fault = settle(made, reply)
-                call = Call.of(made.request, reply, fault is None)
-                self.usage.add(call)
-                if keep:
+                call = Call.of(made.request, reply)
+                if keep:  # First of all, since it is paid for.
                     self._tape.calls[made.label] = call
-                    self.save()
+                    self._save_progress()
+                fault = settle(made, reply)
+                call.usable = fault is None
+                self.usage.add(call)
                 self._progress(Progress(made.label, True, fault if keep else None, self.usage))
         if failure is not None:
             raise failure

@@ -1,16 +1,22 @@
 """What is common to the four protocols' settings and results."""
 
 from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import ClassVar, Protocol
 
 import msgspec
 
 from dissensus.agents.driver import Driver
 from dissensus.errors import InputError
-from dissensus.protocols.hardening.roles import identity
 from dissensus.store.ledger import Ledger
 
 MOST_CHARACTERS = 200_000  # Of a problem, which goes into every call.
+_HOMES = {
+    "verify": "agon",
+    "synthesis": "synthesis",
+    "brainstorm": "brainstorm",
+    "harden": "hardening",
+}
 
 
 class Result(Protocol):
@@ -36,8 +42,8 @@ class Plan(msgspec.Struct, frozen=True, tag_field="protocol", tag=str.lower):
             raise InputError(f"the problem may have at most {MOST_CHARACTERS:,} characters")
         if not all(isinstance(m, str) and m.strip() for m in (self.model, *self.models.values())):
             raise InputError("a model's name must be text, and not blank")
-        known = set(map(identity, self.roles()))
-        if strangers := [role for role in self.models if identity(role) not in known]:
+        known = set(map(_plain, self.roles()))
+        if strangers := [role for role in self.models if _plain(role) not in known]:
             raise InputError(f"{strangers[0]!r} is not a role; they are {', '.join(self.roles())}")
 
     def model_of(self, role: str) -> str:
@@ -51,7 +57,19 @@ class Plan(msgspec.Struct, frozen=True, tag_field="protocol", tag=str.lower):
         raise NotImplementedError
 
     def _named_for(self, role: str) -> str | None:
-        return next((m for r, m in self.models.items() if identity(r) == identity(role)), None)
+        return next((m for r, m in self.models.items() if _plain(r) == _plain(role)), None)
+
+
+def plan_type(protocol: object) -> type[Plan]:
+    """Each loads on first use: verification should not wait for Numba, which two others need."""
+    if not isinstance(protocol, str) or protocol not in _HOMES:
+        raise InputError(f"there is no protocol {protocol!r}")
+    kind: type[Plan] = resolve_name(f"dissensus.agents.{_HOMES[protocol]}:{protocol.title()}")
+    return kind
+
+
+def _plain(role: str) -> str:
+    return role.casefold().replace(" ", "_").replace("-", "_")
 
 
 def one_line(text: str, most: int = 600) -> str:

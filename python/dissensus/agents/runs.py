@@ -10,20 +10,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from dissensus.agents.agon import Verify
-from dissensus.agents.brainstorm import Brainstorm
 from dissensus.agents.client import Client
 from dissensus.agents.driver import Driver, Progress
-from dissensus.agents.hardening import Harden
-from dissensus.agents.plan import Plan
+from dissensus.agents.plan import Plan, plan_type
 from dissensus.agents.recording import FilePath, Recording, Tape, exclusively
-from dissensus.agents.synthesis import Synthesis
 from dissensus.agents.usage import Budget, Usage
 from dissensus.errors import InputError
 from dissensus.sessions import Session
 from dissensus.store.ledger import IN_MEMORY, Ledger
-
-_Plans: Any = Verify | Synthesis | Brainstorm | Harden
 
 
 class Run(NamedTuple):
@@ -53,13 +47,9 @@ def run(
     with ExitStack() as stack:
         if record is not None:
             stack.enter_context(exclusively(record))
-        if record is not None and Path(record).exists() and Path(record).stat().st_size:
-            recording = Recording.load(record)
-            earlier = _as_json(_plan_of(recording, record))
-            if changed := [name for name in settings if settings[name] != earlier.get(name)]:
-                raise InputError(f"{record} holds a run with another {changed[0]}")
-        else:
-            recording = Recording(id=new_id(plan), task=plan.problem, run=Tape(plan=settings))
+        recording = (record and _begun(record, settings)) or Recording(
+            id=new_id(plan), task=plan.problem, run=Tape(plan=settings)
+        )
         driver = Driver(recording, record, client, plan.model_of, budget or Budget(), progress)
         driver.save()  # A file that cannot be written should be found out before anything is paid.
         ledger = ledger or stack.enter_context(Ledger(f"{record}.db" if record else IN_MEMORY))
@@ -87,13 +77,28 @@ def replay(record: FilePath) -> Run:
         ended = _play(plan, Driver(recording, None, None, plan.model_of, Budget()), ledger)
     same_turns = ended.sessions[0].turns == recording.turns
     if not (same_turns and _alike(_as_json(ended.result), recording.run.result)):
-        raise InputError(f"the replies in {record} do not lead to the result that it records")
+        raise InputError(
+            f"the replies in {record} do not lead to the result that it records: "
+            "it was edited, or made under other rules"
+        )
     return ended
 
 
 def new_id(plan: Plan) -> str:
     protocol = type(plan).__struct_config__.tag
     return f"{protocol}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
+def _begun(record: FilePath, settings: dict[str, Any]) -> Recording | None:
+    """The run of this plan that is in the file. Another is refused, unless it never got a reply."""
+    if not Path(record).exists() or not Path(record).stat().st_size:
+        return None
+    recording = Recording.load(record)
+    earlier, tape = _as_json(_plan_of(recording, record)), recording.run
+    changed = [name for name in settings if settings[name] != earlier.get(name)]
+    if changed and (tape.calls or tape.steps or tape.result):
+        raise InputError(f"{record} holds a run with another {changed[0]}")
+    return None if changed else recording
 
 
 def _play(plan: Plan, driver: Driver, ledger: Ledger) -> Run:
@@ -103,10 +108,9 @@ def _play(plan: Plan, driver: Driver, ledger: Ledger) -> Run:
 
 def _plan_of(recording: Recording, record: FilePath) -> Plan:
     try:
-        plan: Plan = msgspec.convert(recording.run.plan, _Plans)
-    except msgspec.ValidationError as error:
+        return msgspec.convert(recording.run.plan, plan_type(recording.run.plan.get("protocol")))
+    except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{record} does not hold a usable plan: {error}") from None
-    return plan
 
 
 def _alike(a: Any, b: Any) -> bool:

@@ -28,7 +28,7 @@ class Budget(msgspec.Struct, frozen=True, kw_only=True):
                 raise InputError(f"the budget's {name} must be 1 or more, not {value!r}")
 
 
-class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Call(msgspec.Struct, kw_only=True, omit_defaults=True):
     """A finished call, as it is recorded."""
 
     model: str
@@ -38,10 +38,9 @@ class Call(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     usable: bool = True
 
     @classmethod
-    def of(cls, request: Request, reply: Reply, usable: bool) -> "Call":
+    def of(cls, request: Request, reply: Reply) -> "Call":
         return cls(
             model=request.model,
-            usable=usable,
             reply=Reply(reply.text, reply.finish),
             input_tokens=reply.input_tokens or _guess(request.system + request.user),
             output_tokens=reply.output_tokens or _guess(reply.text),

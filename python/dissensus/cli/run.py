@@ -8,6 +8,7 @@ import typer
 
 from dissensus.cli import harden as decisions
 from dissensus.cli import options
+from dissensus.cli.finance import Evidence, read_evidence
 from dissensus.cli.running import Settings, carry_out, show, with_settings
 from dissensus.errors import InputError
 
@@ -156,6 +157,7 @@ def harden(
     scope: decisions.Scope = None,
     stakes: decisions.Stakes = None,
     domain: decisions.Domain = None,
+    results: Evidence = None,
 ) -> None:
     """Take a decision past three agents, an adversary and a separate validator."""
     from msgspec.structs import asdict
@@ -172,12 +174,11 @@ def harden(
         stakes=stakes,
         domain=domain,
     )
-    evidence = list(case.evidence)
     plan = Harden(
         model=model,
         models=_models(role_model),
         agents=case.roles_with(None),
-        evidence=evidence,
+        evidence=[*case.evidence, *read_evidence(results)],
         **asdict(stated),
     )
     carry_out(plan, record, settings)

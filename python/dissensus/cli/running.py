@@ -4,7 +4,7 @@ import inspect
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
@@ -112,9 +112,6 @@ def carry_out(plan: "Plan", record: Path | None, settings: Settings) -> None:
         retries=settings.retries,
         legacy_max_tokens=settings.legacy_max_tokens,
     )
-    again = ["dissensus", "run", "resume", str(record), "--base-url", endpoint.base_url]
-    if settings.ledger != options.DEFAULT_LEDGER:
-        again += ["--ledger", str(settings.ledger)]
     watcher = _Watcher(settings.quiet)
     try:
         with endpoint, Ledger(settings.ledger) as ledger, watcher.showing():
@@ -126,12 +123,12 @@ def carry_out(plan: "Plan", record: Path | None, settings: Settings) -> None:
         say(f"dissensus: {'interrupted' if interrupted else error}", err=True)
         if watcher.used:
             say(f"Used {watcher.used}.", err=True)
-        larger = " with a larger --max-calls or --max-tokens" * isinstance(
-            error, agents.BudgetError
-        )
-        say(f"There is no result yet. To go on{larger}: {shlex.join(again)}", err=True)
+        larger = ", raise the budget in" * isinstance(error, agents.BudgetError)
+        say(f"There is no result yet. To go on{larger}: {_resumption(record, settings)}", err=True)
         raise typer.Exit(INTERRUPTED if interrupted else UNFINISHED) from None
     show(ended, record, settings.as_json)
+    if ended.usage.cut_off and not settings.quiet:
+        say(f"Replies were cut off at --reply-tokens {settings.reply_tokens}.", err=True)
     if ended.result.status.lower() in failing:
         raise typer.Exit(FAIL_ON_MATCHED)
 
@@ -149,6 +146,17 @@ def show(ended: "Run", record: Path, as_json: bool) -> None:
         for model, calls in sorted(usage.calls_by_model.items()):
             say(f"  {model}: {counted(calls, 'call')}")
     say(f"Recorded in {record}")
+
+
+def _resumption(record: Path, settings: Settings) -> str:
+    """With every option that was given: without --api-key-env, another key would be sent."""
+    words = ["dissensus", "run", "resume", str(record)]
+    for option in fields(settings):
+        if (value := getattr(settings, option.name)) != option.default:
+            flag = "--" + option.name.removeprefix("as_").replace("_", "-")
+            for one in value if isinstance(value, list) else [value]:
+                words += [flag] if one is True else [flag, str(one)]
+    return shlex.join(words)
 
 
 class _Watcher:
