@@ -3,7 +3,7 @@
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from time import perf_counter
+from time import perf_counter, process_time
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -73,13 +73,14 @@ def with_numpy(rows, center, threads, size=NUMPY_BLOCK):
         return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
-def best(calls, rounds=3):
+def best(calls, threads=1, rounds=3):
+    clock = process_time if threads == 1 else perf_counter  # CPU time ignores other processes.
     times = [[] for _ in calls]
     for _ in range(rounds):
         for call, taken in zip(calls, times, strict=True):
-            start = perf_counter()
+            start = clock()
             call()
-            taken.append(perf_counter() - start)
+            taken.append(clock() - start)
     return [min(taken) for taken in times]
 
 
@@ -104,7 +105,8 @@ def main():
                     partial(run_batch, rows, center, threads=threads),
                     partial(with_numpy, rows, center, threads, SESSIONS // threads),
                     partial(with_numpy, rows, center, threads),
-                ]
+                ],
+                threads,
             )
             cells = " | ".join(f"{peer * 1e3:,.0f} ms ({peer / time:.1f}x)" for peer in peers)
             print(f"| {name} | {threads} | {time * 1e3:.0f} ms | {cells} |")
@@ -115,10 +117,9 @@ def main():
         print(f"{count:,} sessions: peak {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
         tracemalloc.stop()
     records = np.split((center + 0.3 * noise)[: SESSIONS // 21 * 21].reshape(-1, 7, DIM), 3)
-    records[1] = records[1] + 0.5 * noise[0]
-    played = replay(*records, center).rounds.sum()
+    records[1] = records[1] + noise[0]
     [time] = best([partial(replay, *records, center, threads=1)])
-    print(f"replay: {time / played * 1e6:.1f} us a round")
+    print(f"replay: {time / (7 * len(records[0])) * 1e6:.1f} us a recorded round")
 
 
 if __name__ == "__main__":

@@ -37,6 +37,9 @@ def test_it_matches_the_reference(dim, dtype, error):
     rows, center = proposals(25, dim)
     rows, soul = rows.astype(dtype), soul_vector(dim, 5)
     rows[:3] = center, -center, center + soul  # These lie in the plane of centre and soul.
+    rows[3:6] = center + np.array([[0.005], [0.02], [0.08]]) * np.roll(
+        center, 1
+    )  # And these near it.
     batch = run_batch(rows, center, seed=5)
     for i, row in enumerate(rows):
         outcome, entropies, consensus, confidence = reference.run(row, center, soul)

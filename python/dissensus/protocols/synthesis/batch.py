@@ -29,7 +29,9 @@ Rows: TypeAlias = NDArray[np.int64]
 _OUTCOMES = np.array(["open", "converged", "forced", "selah", "selah"])  # By verdict.
 _BLOCK = 2048  # Sessions in step with one another: enough to hide Python, few enough for the cache.
 _BLOCK_COMPONENTS = 2**18  # The same, for sessions on their full vectors.
-_THIN = 0.1  # With less than this off the plane of centre and soul, a third axis is mostly noise.
+# Near the plane of centre and soul, the third coordinate needs float64. Nearer still it is mostly
+# rounding error, and the session is played on its full vectors.
+_NEAR, _THIN = 0.1, 0.01
 
 
 @dataclass(frozen=True)
@@ -63,31 +65,42 @@ def run_batch(
     soul = agents.soul_vector(len(axis), seed)
     soul_along = cosine(soul, axis)
     soul_across = np.sqrt(1 - soul_along**2)
-    flat = len(axis) < 3 or soul_across < _THIN
-    axes = np.array([axis, axis if flat else unit(soul - soul_along * axis)], batch.dtype)
+    flat = len(axis) < 3 or soul_across < _NEAR
+    exact_axes = np.array([axis, axis if flat else unit(soul - soul_along * axis)])
+    axes = exact_axes.astype(batch.dtype)
     # A fourth coordinate of zero fills the kernels' vectors.
     small_axis, small_soul = np.array([[1, 0, 0, 0], [soul_along, soul_across, 0, 0]])
 
-    def run_block(block: slice, sessions: Rows) -> None:
-        small = np.zeros((len(sessions), 4))
+    thin = np.full(len(rows), flat)
+
+    def on_coordinates(block: slice) -> None:
+        part, sessions = rows[block], np.arange(*block.indices(len(rows)))
+        small = np.zeros((len(part), 4))
         along, across, rest, _ = small.T
-        along[:], across[:] = (cosine(rows[block], each, threads=1) for each in axes)
+        along[:], across[:] = (cosine(part, each, threads=1) for each in axes)
         if (blank := np.isnan(along)).any():
             raise InputError(f"proposals[{sessions[blank][0]}] is zero or not finite")
+        if (near := along**2 + across**2 > 1 - _NEAR**2).any():
+            small[near, :2] = cosine(part[near, None], exact_axes, threads=1)
         rest[:] = np.sqrt(np.maximum(0, 1 - along**2 - across**2))
-        thin = flat | (rest < _THIN)
+        thin[block] |= rest < _THIN
 
         ends = batch.play(sessions, small, small_axis, small_soul, pull)
         # The third axis is what the other two leave of the proposal.
         own = ends[:, 2] / np.maximum(rest, _THIN)
         weights = np.column_stack([own, ends[:, 0] - own * along, ends[:, 1] - own * across])
-        _core.blend(rows[block], axes, weights, batch.consensus[block])
-        for piece in _pieces(thin.sum(), batch.full_block):
-            again = sessions[thin][piece]
-            whole = unit(rows[again].astype(np.float64))
-            batch.consensus[again] = batch.play(again, whole, axis, soul, pull)
+        _core.blend(part, axes, weights, batch.consensus[block])
 
-    return batch.over_blocks(run_block, _BLOCK, threads)
+    def on_vectors(block: slice) -> None:
+        sessions = again[block]
+        batch.entropy[:, sessions] = np.nan
+        whole = unit(rows[sessions].astype(np.float64))
+        batch.consensus[sessions] = batch.play(sessions, whole, axis, soul, pull)
+
+    _in_blocks(on_coordinates, len(rows), _BLOCK, threads)
+    again = np.flatnonzero(thin)
+    _in_blocks(on_vectors, len(again), batch.full_block, threads)
+    return batch.result()
 
 
 def replay(
@@ -108,7 +121,8 @@ def replay(
     batch = _Batch(records[0], config)
     axis = axis.astype(batch.dtype)
 
-    def run_block(block: slice, sessions: Rows) -> None:
+    def judge_block(block: slice) -> None:
+        sessions = np.arange(*block.indices(len(batch.rounds)))
         played = [record[block, : config.max_rounds].swapaxes(0, 1) for record in records]
         proposed, spoken, synthesized = (each.astype(batch.dtype, copy=False) for each in played)
         opposed = project(spoken, axis, batch.thresholds.cone, threads=1)
@@ -125,7 +139,8 @@ def replay(
         weights = batch.judge(sessions, entropy, likeness, shift).astype(batch.dtype)
         batch.consensus[block] = batch.conclude(weights, units, axis)
 
-    return batch.over_blocks(run_block, batch.full_block, threads)
+    _in_blocks(judge_block, len(batch.rounds), batch.full_block, threads)
+    return batch.result()
 
 
 class _Batch:
@@ -144,15 +159,7 @@ class _Batch:
         self.confidence = np.empty(count)
         self.entropy = np.full((config.max_rounds, count), np.nan)
 
-    def over_blocks(
-        self, work: Callable[[slice, Rows], None], size: int, threads: int | None
-    ) -> BatchResult:
-        sessions = np.arange(len(self.verdicts))
-        blocks = _pieces(len(sessions), size)
-        workers = _core.available_threads() if threads is None else as_length("threads", threads)
-        with ThreadPoolExecutor(workers) as pool:
-            spread = pool.map if min(workers, len(blocks)) > 1 else map
-            list(spread(lambda block: work(block, sessions[block]), blocks))
+    def result(self) -> BatchResult:
         entropy, outcome = np.ascontiguousarray(self.entropy.T), _OUTCOMES[self.verdicts]
         return BatchResult(self.consensus, self.confidence, entropy, self.rounds, outcome)
 
@@ -161,7 +168,6 @@ class _Batch:
     ) -> Floats:
         """Each session's consensus. The agents never hear a verdict, so they can play ahead."""
         ends, live = np.full_like(opening, np.nan), np.arange(len(sessions))
-        self.entropy[:, sessions] = np.nan
         # Deadlocks come in the first round, so the sessions that it stops play no further.
         for rounds in (1, self.max_rounds):
             positions = np.empty((rounds + 1, len(live), len(axis)))
@@ -198,8 +204,11 @@ class _Batch:
         return align(np.einsum("rn,rnd->nd", weights, syntheses), axis, self.thresholds)[0]
 
 
-def _pieces(count: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, count, size)]
+def _in_blocks(work: Callable[[slice], None], count: int, size: int, threads: int | None) -> None:
+    blocks = [slice(start, start + size) for start in range(0, count, size)]
+    workers = _core.available_threads() if threads is None else as_length("threads", threads)
+    with ThreadPoolExecutor(workers) as pool:
+        list((pool.map if min(workers, len(blocks)) > 1 else map)(work, blocks))
 
 
 def _checked(named: dict[str, Array], center: Array, axes: tuple[str, ...]) -> list[Floats]:
