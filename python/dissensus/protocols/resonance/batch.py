@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from dissensus._core import available_threads
 from dissensus.errors import InputError
 from dissensus.kernels.arrays import Array, as_length, as_symbols
+from dissensus.protocols.jit import compiled
 from dissensus.protocols.resonance import rules
 from dissensus.protocols.resonance.governors import Calibration, Governors, checked_budget
-from dissensus.protocols.resonance.rules import NOTHING, Numbers, compiled
+from dissensus.protocols.resonance.rules import NOTHING, Numbers
 
 _NAMES = np.array(rules.PHASES)
 _BLOCK = 1024  # The windows and states of this many sessions stay in cache from round to round.

@@ -6,8 +6,9 @@ A round passes through `hear`, which moves the window; then the LZ76 kernel; the
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from dissensus.protocols.jit import compiled
 
 PHASES = ("resonance", "silence", "drift", "scatter", "crystallize", "ended")
 RESONANCE, SILENCE, DRIFT, SCATTER, CRYSTALLIZE, ENDED = range(6)
@@ -92,7 +93,6 @@ SIGNALS = np.dtype(
 NO_SIGNALS = np.array([(np.nan, np.nan, np.nan, NOTHING, 0, False)], SIGNALS)
 
 Numbers = NDArray[Any]
-compiled = njit(cache=True, nogil=True)
 
 
 @compiled

@@ -3,9 +3,9 @@
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from dissensus.protocols.jit import compiled
 from dissensus.protocols.synthesis.config import (
     CONVERGED,
     DEADLOCK,
@@ -28,7 +28,7 @@ def limits(config: Config, thresholds: Thresholds) -> Limits:
     return *reals, config.window, config.max_rounds
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def judge(
     limits: Limits,
     number: int,
@@ -52,20 +52,20 @@ def judge(
     return (FORCED if number >= max_rounds else OPEN), calm
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def weight(reputation: float, entropy: float) -> float:
     """A round's weight in the forced average. It is never zero, so there always is one."""
     return max(reputation * (1 - entropy / MAX_ENTROPY), 1e-6)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def confidence(entropies: Reals, window: int) -> float:
     if len(entropies) == 0:
         return 0.0
     return min(1.0, max(0.0, 1 - float(entropies[-window:].mean()) / MAX_ENTROPY))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def judge_records(
     limits: Limits, entropies: Reals, likenesses: Reals, shifts: Reals
 ) -> tuple[Counts, Counts, Reals, Reals]:
