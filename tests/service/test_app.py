@@ -42,7 +42,7 @@ def test_an_interrupt_leaves_no_worker_and_no_log_file(serve, tmp_path):
     client.put("/v1/sessions/a")
     assert client.post("/v1/encode", json={"texts": ["a"] * 100}).status_code == 200
     client.process.send_signal(signal.SIGINT)
-    assert client.process.stderr.read() == ""  # A worker would hold the pipe open.
+    assert client.log.result(60) == ""  # A worker would hold the pipe open.
     assert [path.name for path in tmp_path.glob("*.live*")] == ["ledger.db.live"]
 
 

@@ -14,8 +14,8 @@ from dissensus.store.live import LiveSessions, LiveTurn
 SAMPLE = Path(__file__).parent / "live-1.db"
 
 
-def opened(path, **options):
-    return closing(LiveSessions(path, max_sessions=10, idle_seconds=60, **options))
+def opened(path, resident_bytes=10**9, **options):
+    return closing(LiveSessions(path, 10, 60, resident_bytes, **options))
 
 
 def test_evictions_restarts_and_rollbacks_never_show_in_the_readings(tmp_path):
@@ -23,7 +23,7 @@ def test_evictions_restarts_and_rollbacks_never_show_in_the_readings(tmp_path):
     monitors = {name: ds.Monitor() for name in "abc"}
     history = {name: [] for name in monitors}
     for resident_bytes in 0, 100_000, 10**9, 0:
-        with opened(tmp_path / "live", resident_bytes=resident_bytes) as store:
+        with opened(tmp_path / "live", resident_bytes) as store:
             for name in monitors:
                 assert store.open(name) == (not history[name])
             store.commit()

@@ -20,12 +20,16 @@ def serve(
     idle_seconds: Annotated[
         int, typer.Option(min=1, help="A live session that is unused for this long is deleted.")
     ] = 86_400,
+    cache_mib: Annotated[
+        int, typer.Option(min=0, help="Memory for live sessions. The rest wait on disk.")
+    ] = 600,
 ) -> None:
     """Answer over HTTP (service extra). Clients need the token in DISSENSUS_TOKEN."""
     for module in "fastapi", "httptools", "prometheus_client", "uvicorn", "uvloop":
         import_extra(module, "service")
     from dissensus.service import server
     from dissensus.service.app import make_app
+    from dissensus.store.ledger import Ledger
     from dissensus.store.live import LiveSessions
 
     given = os.environ.get("DISSENSUS_TOKEN", "").strip()
@@ -35,10 +39,11 @@ def serve(
         raise InputError("--host is empty")
     token = given or secrets.token_urlsafe(32)
 
-    with server.listen(host, port) as listener:
-        sessions = LiveSessions(f"{ledger}.live", max_sessions, idle_seconds)
-        app = make_app(token, sessions, max_body_mib << 20)
-        typer.echo(f"Serving on {server.address(listener)}")
+    with server.listen(host, port) as listener, Ledger(ledger) as entries:
+        sessions = LiveSessions(f"{ledger}.live", max_sessions, idle_seconds, cache_mib << 20)
+        app = make_app(token, entries, sessions, max_body_mib << 20)
+        address = server.address(listener)
+        typer.echo(f"Serving on {address}\nWitness page: {address}/witness")
         if not given:
             typer.echo(f"Token: {token}")
         server.run(app, listener)

@@ -3,18 +3,20 @@
 The library's own structs then validate requests, make responses and give the OpenAPI schemas.
 """
 
-import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from http import HTTPStatus
 from typing import Any
 
 import msgspec
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.routing import APIRoute
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
+from dissensus.errors import DissensusError, InputError
 from dissensus.service import limits
-from dissensus.service.bodies import decode
+from dissensus.service.bodies import MalformedError, TooLargeError, decode
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -42,6 +44,7 @@ class Api(FastAPI):
         super().__init__(docs_url=None, redoc_url=None, redirect_slashes=False, **options)
         self.body_bytes = body_bytes
         self._contents: list[tuple[dict[str, Any], Any]] = []  # Each awaits its type's schema.
+        self.add_exception_handler(405, self._list_methods)
 
     def operation(
         self,
@@ -99,6 +102,15 @@ class Api(FastAPI):
         body = Body(request, min(self.body_bytes, limits.STEP_BYTES))
         return decode(await body.whole() or b"{}", kind)
 
+    async def _list_methods(self, request: Request, _: Exception) -> Response:
+        """FastAPI names only those of the path's first route."""
+        routes = (r for r in self.routes if isinstance(r, Route))
+        here = (r for r in routes if r.path_regex.match(request.scope["path"]))
+        allowed = ", ".join(sorted(method for route in here for method in route.methods or ()))
+        response = respond(Problem(f"this path takes {allowed}"), 405)
+        response.headers["Allow"] = allowed
+        return response
+
     def _content(self, kind: Any) -> dict[str, Any]:
         if kind is None:
             return {}
@@ -111,23 +123,20 @@ class Body:
     """A request's bytes, which are refused as soon as they are known to pass the limit."""
 
     def __init__(self, request: Request, limit: int) -> None:
-        self._chunks: AsyncIterator[bytes] = request.stream()
-        self._limit = limit
-        self._data = bytearray()
+        self._receive, self._limit = request.receive, limit
+        self._data, self._has_more = bytearray(), True
         self._check(int(request.headers.get("content-length", 0)))
 
     async def fits(self, size: int) -> bool:
         """Whether the body ends within `size` bytes. No more is read than it takes to tell."""
-        try:
-            async with asyncio.timeout(limits.UPLOAD_SECONDS):
-                async for chunk in self._chunks:
-                    self._data += chunk
-                    self._check(len(self._data))
-                    if len(self._data) > size:
-                        return False
-        except TimeoutError:
-            raise HTTPException(408, f"the body took over {limits.UPLOAD_SECONDS} s") from None
-        return True
+        while self._has_more and len(self._data) <= size:
+            message = await self._receive()
+            if message["type"] == "http.disconnect":
+                raise MalformedError("the client left before its body ended")
+            self._data += message.get("body", b"")
+            self._has_more = message.get("more_body", False)
+            self._check(len(self._data))
+        return len(self._data) <= size
 
     async def whole(self) -> bytearray:
         await self.fits(self._limit)
@@ -135,14 +144,40 @@ class Body:
 
     def _check(self, size: int) -> None:
         if size > self._limit:
-            raise HTTPException(413, f"the body may have at most {self._limit:,} bytes")
+            raise TooLargeError(f"the body may have at most {self._limit:,} bytes")
+
+
+class Shortcut:
+    """Takes one POST operation's requests straight to its handler.
+
+    FastAPI's middleware and routing take as long as it does to judge a turn and store it.
+    """
+
+    def __init__(self, api: Api, operation: str) -> None:
+        self._api = api
+        self._refuse: Callable[..., Any] = api.exception_handlers[DissensusError]
+        [self._route] = (r for r in api.routes if isinstance(r, APIRoute) and r.name == operation)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        route = self._route
+        match = scope.get("method") == "POST" and route.path_regex.match(scope["path"])
+        if not match:
+            await self._api(scope, receive, send)
+            return
+        scope.update(route=route, path_params=match.groupdict())
+        request = Request(scope, receive)
+        try:
+            response = await route.endpoint(request)
+        except DissensusError as error:
+            response = await self._refuse(request, error)
+        await response(scope, receive, send)
 
 
 def name_in(request: Request) -> str:
     name: str = request.path_params["name"]
     if not _is_name(name):
-        raise HTTPException(
-            422, "a name is up to 200 letters, digits and _.:@-, and starts with none of .:@-"
+        raise InputError(
+            "a name is up to 200 letters, digits and _.:@-, and starts with none of .:@-"
         )
     return name
 

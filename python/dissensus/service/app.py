@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from pathlib import Path
 
 import msgspec
 from fastapi import HTTPException, Request, Response
 from prometheus_client import CollectorRegistry, Gauge, ProcessCollector, exposition
-from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from dissensus.errors import (
@@ -18,23 +18,33 @@ from dissensus.errors import (
     MissingExtraError,
     NotFoundError,
 )
+from dissensus.protocols.hardening import OutOfTurnError
 from dissensus.service import compute, live
-from dissensus.service.api import Api, Problem, respond
+from dissensus.service.api import Api, Problem, Shortcut, respond
 from dissensus.service.bodies import MalformedError, TooLargeError
 from dissensus.service.commits import GroupCommit
 from dissensus.service.gate import Gate
+from dissensus.service.protocols import hardening, resonance, synthesis
+from dissensus.service.protocols.stores import Stores
+from dissensus.service.witness import page
+from dissensus.store.decisions import UnknownDecisionError
+from dissensus.store.ledger import Ledger
 from dissensus.store.live import (
     LiveSessions,
     TooManySessionsError,
 )
+from dissensus.store.synthesis import StaleError, UnknownTaskError
 from dissensus.text.symbolic import ComparisonError
 
 # An error takes the status of its nearest class.
 _STATUSES: dict[type[Exception], int] = {
     MalformedError: 400,
-    ClientDisconnect: 400,
     NotFoundError: 404,
+    UnknownTaskError: 404,
+    UnknownDecisionError: 404,
     ConflictError: 409,
+    StaleError: 409,
+    OutOfTurnError: 409,
     TooLargeError: 413,
     InputError: 422,
     MissingExtraError: 422,
@@ -50,7 +60,7 @@ class Health(msgspec.Struct):
     sessions: int
 
 
-def make_app(token: str, sessions: LiveSessions, body_bytes: int) -> Api:
+def make_app(token: str, ledger: Ledger, sessions: LiveSessions, body_bytes: int) -> Gate:
     disk = GroupCommit(sessions)
 
     @asynccontextmanager
@@ -62,8 +72,12 @@ def make_app(token: str, sessions: LiveSessions, body_bytes: int) -> Api:
         sessions.close()
 
     api = Api(body_bytes, title="dissensus", version=version("dissensus"), lifespan=lifespan)
-    live.add_routes(api, sessions, disk)  # Routes are tried in order, and these are the busiest.
+    live.add_routes(api, sessions, disk)
     compute.add_routes(api)
+    stores = Stores(api, ledger)
+    for protocol in synthesis, resonance, hardening:
+        protocol.add_routes(stores)
+    page.add_routes(api, stores)
 
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
@@ -83,18 +97,19 @@ def make_app(token: str, sessions: LiveSessions, body_bytes: int) -> Api:
         encode, content_type = exposition.choose_encoder(request.headers.get("accept", ""))
         return Response(encode(registry), media_type=content_type)
 
-    for error in _STATUSES:
-        api.add_exception_handler(error, _refuse)
-    api.add_middleware(Gate, token, _turn_away, registry)
-    return api
+    async def refuse(_: Request, error: Exception) -> Response:
+        status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
+        # Where the server keeps its files is no business of a client's.
+        return respond(Problem(str(error).replace(ledger.path, Path(ledger.path).name)), status)
 
-
-async def _refuse(_: Request, error: Exception) -> Response:
-    status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
-    return respond(Problem(str(error)), status)
+    api.add_exception_handler(DissensusError, refuse)
+    return Gate(Shortcut(api, "observe"), token, _turn_away, registry)
 
 
 async def _turn_away(scope: Scope, receive: Receive, send: Send) -> None:
-    response = respond(Problem("send the server's token as 'Authorization: Bearer TOKEN'"), 401)
+    if (scope["method"], scope["path"]) == ("GET", page.PATH):
+        response = page.sign_in()
+    else:
+        response = respond(Problem("send the server's token as 'Authorization: Bearer TOKEN'"), 401)
     response.headers["WWW-Authenticate"] = "Bearer"
     await response(scope, receive, send)

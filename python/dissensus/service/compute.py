@@ -4,7 +4,7 @@ import asyncio
 
 import anyio
 from anyio import to_process
-from fastapi import Request, Response
+from fastapi import HTTPException, Request, Response
 
 from dissensus.errors import DissensusError
 from dissensus.service import calls, limits
@@ -25,7 +25,7 @@ def add_routes(api: Api) -> None:
             if call.cost() <= _SMALL_NUMBERS:
                 return await anyio.to_thread.run_sync(calls.answer, call)
         async with workers:  # The rest of the body waits in the client until it can be used.
-            return await _in_worker(name, await body.whole())
+            return await _in_worker(name, body)
 
     def handler(name: str) -> Handler:
         async def handle(request: Request) -> Response:
@@ -39,10 +39,14 @@ def add_routes(api: Api) -> None:
         api.operation(f"POST /v1/{name}", call, call.gives)(handler(name))
 
 
-async def _in_worker(name: str, body: bytearray) -> bytes:
+async def _in_worker(name: str, body: Body) -> bytes:
+    try:
+        data = await asyncio.wait_for(body.whole(), limits.UPLOAD_SECONDS)
+    except TimeoutError:
+        raise HTTPException(408, f"the body took over {limits.UPLOAD_SECONDS} s to come") from None
     try:
         with anyio.fail_after(limits.WORK_SECONDS):
-            return await to_process.run_sync(calls.answer_in_worker, name, body, cancellable=True)
+            return await to_process.run_sync(calls.answer_in_worker, name, data, cancellable=True)
     except TimeoutError:
         raise TooLargeError(f"the work took over {limits.WORK_SECONDS} s: split it up") from None
     except (anyio.BrokenWorkerProcess, MemoryError):

@@ -23,7 +23,6 @@ from dissensus.monitor import Monitor, Profile
 from dissensus.sessions import Kind
 
 VERSION = 1
-RESIDENT_BYTES = 700_000_000
 
 _APPLICATION_ID = int.from_bytes(b"dsLV")
 _SCHEMA = f"""
@@ -93,8 +92,8 @@ class LiveSessions:
         path: str | os.PathLike[str],
         max_sessions: int,
         idle_seconds: float,
+        resident_bytes: int,
         *,
-        resident_bytes: int = RESIDENT_BYTES,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._max_sessions, self._idle_seconds = max_sessions, idle_seconds

@@ -1,7 +1,5 @@
 """The page in headless Chromium."""
 
-import shutil
-
 import pytest
 
 from tests.analysis.report import made_up
@@ -26,15 +24,6 @@ CONTRAST = """(selector) => {
     return Math.max(ratio, 1 / ratio);
   }));
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("google-chrome")
-    if path is None:
-        pytest.skip("needs chromium or google-chrome on the PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ class Debate(NamedTuple):
 
     def entropies(self) -> list[float | None]:
         """The bits in each round's split of claims; None where there is no claim."""
-        return [_entropy(list(map(len, verdict.groups))) for verdict in self.verdicts]
+        return list(map(split_entropy, self.verdicts))
 
     def converged_round(self) -> int | None:
         """Where the closing run of unanimous rounds began."""
@@ -35,7 +35,7 @@ class Debate(NamedTuple):
     def outcome(self) -> Literal["converged", "deadlocked", "open"]:
         if self.converged_round() is not None:
             return "converged"
-        bits = _entropy(list(map(len, self.verdicts[-1].groups))) or 0
+        bits = split_entropy(self.verdicts[-1]) or 0
         return "deadlocked" if len(self.rounds) > 1 and bits > DEADLOCK_BITS else "open"
 
 
@@ -105,6 +105,7 @@ def _changes(session: Session, debate: Debate) -> list[Panel]:
     ]
 
 
-def _entropy(sizes: list[int]) -> float | None:
+def split_entropy(verdict: Verdict) -> float | None:
+    sizes = list(map(len, verdict.groups))
     total = sum(sizes)
     return sum(size / total * log2(total / size) for size in sizes) if sizes else None

@@ -1,0 +1,1 @@
+"""The page on which people decide what the protocols leave to them."""
