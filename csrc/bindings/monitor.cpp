@@ -172,6 +172,7 @@ void bind_monitor(py::module_& module) {
              tracker.observe(read_turn(speaker, text, kind, embedding, tracker.reading().turn + 1));
            })
       .def("reading", py::overload_cast<const Tracker&>(describe))
+      .def("__sizeof__", &Tracker::bytes)
       .def("save", [](Tracker& tracker) { return py::bytes(tracker.save()); })
       .def("restore", &Tracker::restore);
   module.def("follow_sessions", follow_sessions);

@@ -19,6 +19,7 @@ class Ideas {
 
   // Zero until the first vector.
   size_t dim() const { return dim_; }
+  size_t heap_bytes() const { return heap_bytes_of(leaders_, rows_); }
 
   // The symbol of a unit vector at the time `clock`, which is `fresh` if it joins no leader.
   std::int32_t assign(std::span<const float> unit, double threshold, std::uint64_t clock,

@@ -40,6 +40,12 @@ class Judge {
 
   const History& history() const { return history_; }
 
+  size_t heap_bytes() const {
+    return history_.heap_bytes() + index_.heap_bytes() + built_in_.heap_bytes() +
+           supplied_.heap_bytes() + hasher_.heap_bytes() +
+           heap_bytes_of(normalized_, unit_, pieces_, code_, terms_, users_);
+  }
+
   void archive(Writer& writer);
   void archive(Reader& reader);
 

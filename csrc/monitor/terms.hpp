@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "monitor/lexicon.hpp"
+#include "monitor/turn.hpp"
 
 namespace dissensus::monitor {
 
@@ -44,6 +45,8 @@ class TermIndex {
     terms.resize(distinct);
     users.resize(distinct);
   }
+
+  size_t heap_bytes() const { return heap_bytes_of(slots_, live_); }
 
  private:
   struct Slot {

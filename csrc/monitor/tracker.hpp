@@ -56,6 +56,8 @@ class Tracker {
   std::vector<std::int64_t> repeats() const { return numbers(reading_.repeats); }
   std::int64_t first_repeated() const { return reading_.repeats ? judge_.history()[0].source : -1; }
 
+  size_t bytes() const { return sizeof *this + judge_.heap_bytes(); }
+
   std::string save();
   void restore(std::string_view bytes);
 

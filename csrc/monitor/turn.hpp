@@ -12,6 +12,11 @@ namespace dissensus::monitor {
 
 using std::size_t;
 
+template <class... T>
+size_t heap_bytes_of(const std::vector<T>&... vectors) {
+  return (... + (vectors.capacity() * sizeof(T)));
+}
+
 enum class Kind : std::uint8_t { kMessage, kToolCall, kToolResult, kPrompt };
 
 struct Turn {
@@ -95,6 +100,12 @@ class History {
   }
   Ages earlier_from(std::uint64_t speaker) const {
     return earlier([=](const Record& other) { return other.speaker == speaker; });
+  }
+
+  size_t heap_bytes() const {
+    size_t bytes = 0;
+    for (const Record& record : records_) bytes += heap_bytes_of(record.words);
+    return bytes;
   }
 
  private:

@@ -78,6 +78,15 @@ def test_only_the_latest_ids_are_kept(monkeypatch):
     assert turns == [0, 1, 2, 3, 3, 4]
 
 
+def test_its_size_counts_the_words_that_it_remembers():
+    def size(words):
+        turns = (("a", " ".join(f"w{turn}x{n}" for n in range(words))) for turn in range(64))
+        return sys.getsizeof(after(turns))
+
+    assert size(1000) - size(10) > 64 * 990 * 16  # A slot in the index for each.
+    assert size(10) < 200_000
+
+
 def test_threads_that_deliver_the_same_turns_count_them_once():
     monitor = ds.Monitor()
     with ThreadPoolExecutor(4) as pool:

@@ -123,6 +123,10 @@ class Monitor:
         monitor._ids = OrderedDict.fromkeys(state.ids)
         return monitor
 
+    def __sizeof__(self) -> int:
+        """With the core's memory, which depends on how many different words the turns have."""
+        return object.__sizeof__(self) + self._tracker.__sizeof__()
+
     def __getstate__(self) -> tuple[dict[str, Any], Encoder | None]:
         return self.to_dict(), self._encoder
 

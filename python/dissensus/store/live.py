@@ -6,6 +6,7 @@ used lately, and the others are rebuilt from the file when their next turn comes
 
 import os
 import sqlite3
+import sys
 import time
 from collections import OrderedDict
 from collections.abc import Callable
@@ -45,7 +46,6 @@ _SCHEMA = f"""
 """
 # A snapshot takes about as long as replaying this much.
 _REPLAY_TURNS, _REPLAY_BYTES = 128, 1_000_000
-_HORIZON = 64  # The turns that a monitor remembers.
 
 
 class TooManySessionsError(InputError):
@@ -68,16 +68,13 @@ class LiveTurn(msgspec.Struct, frozen=True, gc=False, forbid_unknown_fields=True
 class _Resident:
     id: int
     monitor: Monitor
-    size: int  # A generous guess at the bytes that it takes in memory.
+    size: int = 0
     unsaved_turns: int = 0
     unsaved_bytes: int = 0
 
     def took(self, turn: bytes) -> None:
         self.unsaved_turns += 1
         self.unsaved_bytes += len(turn)
-        # Each turn pushes an old one out of a full monitor.
-        growth = 2500 + 4 * len(turn)
-        self.size += max(0, growth - self.size // _HORIZON)
 
 
 class LiveSessions:
@@ -150,11 +147,10 @@ class LiveSessions:
         run = self._db.execute
         run("INSERT INTO turns VALUES (?, ?, ?, ?)", (session.id, seen.turn, key, stored))
         run("INSERT INTO receipts VALUES (?, ?, ?, ?)", (session.id, key, digest, reading))
-        before = session.size
         session.took(stored)
         if session.unsaved_turns >= _REPLAY_TURNS or session.unsaved_bytes >= _REPLAY_BYTES:
             self._save(session, seen.turn + 1)
-        self._grow(session.size - before)
+        self._weigh(session)
         return Raw(reading)
 
     def latest(self, name: str) -> Raw | None:
@@ -213,7 +209,7 @@ class LiveSessions:
         query = "SELECT number, turn FROM turns WHERE session = ? AND number >= ? ORDER BY number"
         try:
             monitor = Monitor.from_dict(msgpack.decode(state))
-            session = _Resident(row_id, monitor, 12_000 + 8 * len(state))
+            session = _Resident(row_id, monitor)
             for number, stored in self._db.execute(query, (row_id, saved_turns)).fetchall():
                 if monitor.observe(*msgpack.decode(stored)).turn != number:
                     raise InputError(f"a turn before turn {number} is missing")
@@ -221,7 +217,7 @@ class LiveSessions:
         except (msgspec.DecodeError, InputError) as error:
             raise DissensusError(f"session {name!r} is damaged on disk: {error}") from None
         self._residents[name] = session
-        self._grow(session.size)
+        self._weigh(session)
         return session
 
     def _save(self, session: _Resident, turns: int) -> None:
@@ -233,8 +229,9 @@ class LiveSessions:
         self._db.execute(delete, (session.id, turns - 1))
         session.unsaved_turns = session.unsaved_bytes = 0
 
-    def _grow(self, size: int) -> None:
-        self._size += size
+    def _weigh(self, session: _Resident) -> None:
+        before, session.size = session.size, sys.getsizeof(session.monitor)
+        self._size += session.size - before
         while self._size > self._resident_bytes and len(self._residents) > 1:
             self._size -= self._residents.popitem(last=False)[1].size
 
