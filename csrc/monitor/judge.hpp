@@ -42,7 +42,7 @@ class Judge {
 
   size_t heap_bytes() const {
     return history_.heap_bytes() + index_.heap_bytes() + built_in_.heap_bytes() +
-           supplied_.heap_bytes() + hasher_.heap_bytes() +
+           supplied_.heap_bytes() +
            heap_bytes_of(normalized_, unit_, pieces_, code_, terms_, users_);
   }
 
@@ -79,7 +79,8 @@ class Judge {
   std::uint32_t unanswered_ = 0;  // New calls whose results are yet to come.
 
   // Scratch space.
-  WordHasher hasher_;
+  // Its buffers take many times the longest text, which is too much for each of many monitors.
+  static inline thread_local WordHasher hasher_;
   std::vector<double> normalized_;
   std::vector<float> unit_;
   std::vector<Text> pieces_, code_;

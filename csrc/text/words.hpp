@@ -29,8 +29,6 @@ class WordHasher {
     return {hashes_.get(), level.hash_words(letters_.get(), size, hashes_.get())};
   }
 
-  size_t heap_bytes() const { return capacity_ * (kMaxSpelling + sizeof(std::uint64_t)); }
-
  private:
   size_t capacity_ = 0;
   std::unique_ptr<char[]> letters_;

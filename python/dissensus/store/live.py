@@ -46,6 +46,7 @@ _SCHEMA = f"""
 """
 # A snapshot takes about as long as replaying this much.
 _REPLAY_TURNS, _REPLAY_BYTES = 128, 1_000_000
+_OVERHEAD = 6000  # Bytes of Python objects and allocator slack around each monitor.
 
 
 class TooManySessionsError(InputError):
@@ -230,7 +231,7 @@ class LiveSessions:
         session.unsaved_turns = session.unsaved_bytes = 0
 
     def _weigh(self, session: _Resident) -> None:
-        before, session.size = session.size, sys.getsizeof(session.monitor)
+        before, session.size = session.size, sys.getsizeof(session.monitor) + _OVERHEAD
         self._size += session.size - before
         while self._size > self._resident_bytes and len(self._residents) > 1:
             self._size -= self._residents.popitem(last=False)[1].size
