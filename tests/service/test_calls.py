@@ -65,6 +65,13 @@ def test_evaluate_gives_the_rows_of_python(client, examples, copies):
     assert [row["stuck"] for row in rows] == [False, True, False, False, None] * copies
 
 
+def test_evaluate_under_a_protocol(client):
+    turns = [{"speaker": s, "round": n, "text": "One idea"} for n in range(6) for s in "abcdefg"]
+    arguments = {"sessions": [{"turns": turns}], "protocol": "resonance"}
+    rows = client.post("/v1/evaluate", json=arguments).json()["rows"]
+    assert rows == ds.evaluate({"turns": turns}, protocol="resonance").to_pylist()
+
+
 def test_no_request_can_name_a_file(client, examples, tmp_path):
     ds.Profile.default().save(profile := tmp_path / "profile.json")
     paths = [str(examples / "loop.jsonl"), [str(examples / "loop.jsonl")]]

@@ -6,7 +6,7 @@ None of them takes the name of a file or of a model.
 import math
 import os
 from itertools import zip_longest
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -22,7 +22,7 @@ T = TypeVar("T")
 Array = list[float | list[float | list[float]]]
 Symbols = list[int | list[int]] | str
 Count = Annotated[int, Meta(ge=1)]
-Answer = str | int | float | dict[str, Any] | None
+Answer = str | bool | int | float | dict[str, Any] | None
 Answers = Annotated[list[Answer], Meta(max_length=MOST_PATHS)]
 # Left undecoded, for the log readers. They would take a decoded string for a path.
 Record = Annotated[msgspec.Raw, Meta(description="A session, in any format that `evaluate` reads.")]
@@ -100,6 +100,7 @@ class Evaluate(Call, frozen=True):
     sessions: Annotated[list[Record], Meta(max_length=limits.RECORDS)]
     profile: ds.Profile | None = None
     nli: bool = False
+    protocol: Literal["resonance"] | None = None
     format: str | None = None
     turns: str | None = None
     speaker: str | None = None
@@ -107,7 +108,7 @@ class Evaluate(Call, frozen=True):
     session: str | None = None
 
     def cost(self) -> int:
-        return limits.RESULT_NUMBERS if self.nli else 30 * len(self.sessions)
+        return limits.RESULT_NUMBERS if self.nli or self.protocol else 30 * len(self.sessions)
 
     def run(self) -> object:
         arguments = asdict(self)
