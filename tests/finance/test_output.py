@@ -1,5 +1,7 @@
 import html
 import json
+import random
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -67,3 +69,38 @@ def test_the_command(run_cli, docs, tmp_path):
         "finance", "variance", docs / "march.csv", "--json", "--set", "top=1", "--decimal", "point"
     )
     assert json.loads(done.stdout)["figures"][-1]["name"] == "driver_1"
+
+
+def test_the_solver_prints_nothing_into_the_json(run_cli, tmp_path):
+    """These invoices lead HiGHS, in SciPy 1.17, past a stray printf."""
+    pytest.importorskip("scipy")
+    rng = random.Random(1)
+    cents = [int(rng.lognormvariate(7, 1.3) * 100) + 100 for _ in range(100)]
+    rows = [f"V{c},{date(2027, 3, 31) - timedelta(rng.randint(1, 150) - 1)},{c}" for c in cents]
+    (tmp_path / "ap.csv").write_text("\n".join(["vendor,due date,amount", *rows]))
+    given = ("--as-of", "2027-03-01", "--cash", sum(cents) * 2 // 5, "--time-limit", 60)
+    printed = run_cli("finance", "payables", tmp_path, "--json", *given).stdout
+    assert json.loads(printed)["figures"][-1]["remark"] == "proved best"
+
+
+@pytest.mark.parametrize(
+    ("engine", "names", "settings"),
+    [
+        ("cash", "cash", {}),
+        ("saas", "history.csv assumptions.csv", {}),
+        ("board", "metrics.csv", {}),
+        ("payables", "invoices.csv", {"cash": "10000 EUR"}),
+        ("impact", "history.csv", {"price_change": "5%"}),
+        ("kpi", "actuals.csv budget.csv", {}),
+        ("committee", "proposal.json", {}),
+    ],
+)
+def test_each_example_in_each_format(docs, tmp_path, engine, names, settings):
+    pytest.importorskip("xlsxwriter")
+    result = getattr(finance, engine)(finance.read(*(docs / n for n in names.split())), **settings)
+    for suffix in ("xlsx", "md", "html", "json"):
+        finance.write(result, tmp_path / f"out.{suffix}")
+    assert finance.Result.load(tmp_path / "out.json") == result
+    assert all(figure.text in (tmp_path / "out.html").read_text() for figure in result.figures)
+    entries = finance.evidence(result)
+    assert len({entry.id for entry in entries}) == len(entries) > 1

@@ -165,9 +165,19 @@ def test_a_file_as_saved(sheets):
     assert len(result.notes) == 5
 
 
-@pytest.mark.parametrize("title", ["Budget in March", "Acme (M&A) plan", "FY 2000 figures"])
-def test_a_title_that_gives_no_scale(sheets, title):
-    assert finance.variance(sheets(f"{title}\n{revenue(7)}"))["revenue"].value == 7
+@pytest.mark.parametrize(
+    ("title", "scale"),
+    [
+        *(
+            (t, 1)
+            for t in ("Budget in March", "(M&A) plan", "Mars Inc", "(MM/DD/YYYY)", "Goal $5m")
+        ),
+        *((t, 10**3) for t in ("$000s", "USD '000", "kEUR", "($ in thousands)")),
+        *((t, 10**6) for t in ("€m", "USD millions", "in Mio. EUR")),
+    ],
+)
+def test_the_scale_in_a_title(sheets, title, scale):
+    assert finance.variance(sheets(f"{title}\n{revenue(7)}"))["revenue"].value == 7 * scale
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,9 @@
 """`dissensus finance`: one command for each engine."""
 
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -64,6 +68,22 @@ Evidence = Annotated[
 ]
 
 
+@contextmanager
+def _solver_silenced() -> Iterator[None]:
+    """HiGHS prints stray lines from C, which would land in the middle of --json."""
+    import ctypes
+
+    stdout = os.dup(1)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+        yield
+    finally:
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(stdout, 1)
+        os.close(stdout)
+
+
 def read_evidence(given: list[str] | None) -> list["ContextEntry"]:
     """The context entries for each `--evidence`."""
     if not given:
@@ -78,7 +98,8 @@ def read_evidence(given: list[str] | None) -> list["ContextEntry"]:
         engine, _, inputs = text.partition(":")
         if engine in names and inputs:
             paths = [inputs] if Path(inputs).exists() else inputs.split(",")
-            result = getattr(engines, engine)(engines.read(*paths))
+            with _solver_silenced():
+                result = getattr(engines, engine)(engines.read(*paths))
         elif text.lower().endswith(".json"):
             result = engines.Result.load(text)
         else:
@@ -95,6 +116,7 @@ def _run(context: typer.Context) -> None:
     from dissensus import finance as engines
     from dissensus.finance.output.text import lines
 
+    gc.disable()  # A large table is millions of small objects, and none of them is garbage.
     given = {name: value for name, value in context.params.items() if value not in (None, ())}
     inputs, out, as_json = given.pop("inputs", ()), given.pop("out", None), given.pop("as_json")
     unclear = given.keys() & {"decimal", "dates", "rates", "duplicates"}
@@ -105,7 +127,8 @@ def _run(context: typer.Context) -> None:
             raise InputError(f"--set takes a setting as NAME=VALUE, not {pair!r}")
         earlier = given.get(name, ())
         given[name] = [earlier, value] if isinstance(earlier, str) else [*earlier, value]
-    result = getattr(engines, str(context.info_name))(sheets, **given)
+    with _solver_silenced():
+        result = getattr(engines, str(context.info_name))(sheets, **given)
     if out:
         engines.write(result, out)
     if as_json:

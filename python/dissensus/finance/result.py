@@ -150,9 +150,11 @@ def cite(places: Iterable[tuple[str, int | str]]) -> tuple[str, ...]:
 
 
 def _runs(rows: set[Any]) -> str:
+    if len(rows) == 1:
+        return str(*rows)
     ordered = sorted(rows)
-    if len(ordered) == 1 or isinstance(ordered[0], str):
-        return ",".join(map(str, ordered))
+    if isinstance(ordered[0], str):
+        return ",".join(ordered)
     starts = [row for row in ordered if row - 1 not in rows]
     ends = [row for row in ordered if row + 1 not in rows]
     return ",".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(starts, ends, strict=True))

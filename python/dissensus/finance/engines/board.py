@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from dissensus.finance.engines.kpi import RETENTION
@@ -171,11 +172,12 @@ def _metrics(table: Table) -> list[_Metric]:
         kinds[is_rate and (RETENTION if _RETAINED.search(name) else 1)].append(at)
     values: dict[int, tuple[Decimal | None, ...]] = {}
     for bound, rows in kinds.items():
-        columns = [table.only(rows)[side] for side in _SIDES]
+        columns = [table[side].only(rows) for side in _SIDES]
         read = rates(columns, bound) if bound else [column.numbers() for column in columns]
         columns[0].filled(read[0])
         values |= zip(rows, zip(*read, strict=True), strict=True)
 
+    headed = [table[side].heading.scale for side in _SIDES]
     amounts, metrics = set(kinds[0]), []
     signs = zip(*(table[side].currencies() for side in _SIDES), strict=True)
     rest = zip(
@@ -198,15 +200,15 @@ def _metrics(table: Table) -> list[_Metric]:
         if kind == "money" and len({currency, *currencies} - {None, "$"}) > 1:
             table["actual"].refuse(at, "is compared with an amount in another currency")
         scale = 1 if kind == "rate" else max(unit.scale, named.scale if named.currency else 1)
-        scales = [
-            scale if scale > 1 or kind != "money" else table[side].heading.scale for side in _SIDES
-        ]
+        scales = headed if kind == "money" and scale == 1 else [scale] * len(_SIDES)
         actual, plan, prior = (v and _scaled(v, s) for v, s in zip(values[at], scales, strict=True))
         assert actual is not None
         if better and better.removesuffix("isbetter") not in _BETTER:
             table["better"].refuse(at, "is neither higher nor lower")
         higher = (
-            _BETTER[better.removesuffix("isbetter")] if better else _direction(names[at], actual)
+            _BETTER[better.removesuffix("isbetter")]
+            if better
+            else _direction(names[at], actual < 0)
         )
         currency = currency if kind == "money" else None
         metrics.append(
@@ -231,11 +233,12 @@ def _scaled(value: Decimal, scale: int) -> Decimal:
     return Decimal(int(full)) if full % 1 == 0 else full
 
 
-def _direction(name: str, actual: Decimal) -> bool | None:
+@lru_cache(maxsize=4096)
+def _direction(name: str, negative: bool) -> bool | None:
     text = " ".join(words(name))
     higher = next((higher for names, higher in _DIRECTIONS if names.search(text)), None)
     # A burn of -2.4 may be a cost in brackets, or cash coming in.
-    return None if higher is False and actual < 0 else higher
+    return None if higher is False and negative else higher
 
 
 def _report(paper: Workpaper, metric: _Metric) -> None:

@@ -180,6 +180,7 @@ def _forecast(
         "closing cash - opening cash",
         sources,
     )
+    verdict = False if low else None  # No low week is no praise: tables may be missing.
     when = f"week {closings.index(lowest) + 1}"
     paper.figure(
         "lowest_cash",
@@ -188,12 +189,12 @@ def _forecast(
         "money",
         "least closing cash of any week",
         sources,
-        not low,
+        verdict,
         when,
     )
     rule = f"closing cash < {shown(max(minimum, 0), 'money')}"
     paper.figure(
-        "low_weeks", "Low-cash weeks", len(low), "count", f"weeks with {rule}", sources, not low
+        "low_weeks", "Low-cash weeks", len(low), "count", f"weeks with {rule}", sources, verdict
     )
     paper.find(
         "Low cash",

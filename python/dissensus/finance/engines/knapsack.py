@@ -1,7 +1,7 @@
 """Which bills to pay: maximise sum(weight * cost) of those chosen, with sum(cost) <= capacity.
 
-The solver alone would take minutes on thousands of bills, since many have the same worth for each
-cent. So bounds in whole numbers first settle every bill that they can, and it gets the rest.
+Many bills have the same worth for each cent, which is the hard case for branch and bound. So bounds
+in whole numbers first settle every bill that they can, and the solver gets the rest.
 """
 
 import time
@@ -15,7 +15,7 @@ from dissensus.errors import import_extra
 
 # Two halves of this many bills are enumerated, which tries 2^36 subsets.
 _HALF = 18
-# HiGHS looks at the clock too seldom on more variables than this.
+# Keeps each step of the solver short, since it checks its time limit only between steps.
 _MOST_VARIABLES = 1000
 _EXACT_FLOATS = 2**53
 
@@ -99,7 +99,9 @@ def _solve(
     costs: list[int], weights: list[int], room: int, deadline: float
 ) -> tuple[list[int], bool]:
     """The positions that HiGHS picks, and whether it proved them best."""
+    left = deadline - time.monotonic()
     optimize = import_extra("scipy.optimize", "finance")
+    deadline = time.monotonic() + left  # Loading SciPy is no part of the search.
     unit = gcd(*costs)
     sizes = np.array([cost // unit for cost in costs], float)
     values = sizes * weights

@@ -71,23 +71,25 @@ def _texts(*values: object) -> list[_Cell]:
 
 def _sheet(book: Any, title: str, header: Sequence[str], rows: Iterable[Sequence[_Cell]]) -> None:
     sheet = book.add_worksheet(title)
-    bold = book.add_format({"bold": True, "bg_color": "#EEEEEA", "bottom": 1})
+    plain = book.add_format({"indent": 1})
     formats = {
         unit: book.add_format({"num_format": code}) for unit, code in _NUMBER_FORMATS.items()
     }
-    widths = [len(name) + 2 for name in header]
-    for column, name in enumerate(header):
-        sheet.write_string(0, column, _literal(name), bold)
+    widths, numeric = [len(name) + 4 for name in header], set()
     number = 0
     for number, row in enumerate(rows, 1):
         for column, (value, unit) in enumerate(row):
             if isinstance(value, Decimal | int):
                 sheet.write_number(number, column, value, formats.get(unit))
+                numeric.add(column)
             elif value:
-                sheet.write_string(number, column, _literal(str(value)))
+                sheet.write_string(number, column, _literal(str(value)), plain)
             if number < 200:
                 widths[column] = max(widths[column], len(str(value)) + 6 * (unit != "text"))
-    for column, width in enumerate(widths):
+    for column, (name, width) in enumerate(zip(header, widths, strict=True)):
+        side = {"align": "right", "indent": 2} if column in numeric else {"indent": 1}
+        bold = book.add_format({"bold": True, "bg_color": "#EEEEEA", "bottom": 1} | side)
+        sheet.write_string(0, column, _literal(name), bold)
         sheet.set_column(column, column, min(width, 70) + 2)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, number, len(header) - 1)

@@ -11,10 +11,11 @@ _CODES = "|".join(sorted(CURRENCIES))
 _CAMEL = re.compile(rf"(?<=[a-z])(?=[A-Z])|(?<=\b[KMT])(?=(?:{_CODES})\b)")
 _GLUED = re.compile(r"(?<=[a-z]{3})(usd|eur|gbp|chf|jpy|cad|aud|pct)\b", re.I)  # AMOUNTUSD
 _WORDS = re.compile(r"[^\W_]+|[$€£¥₹%]")
+# A lone k or m counts only beside a currency: "(MM/DD/YYYY)" and "Mars Inc" are no scale.
 _TITLE_SCALE = re.compile(
-    rf"(?:\bin\s+|[$€£¥]\s*|\b(?:{_CODES})\s*|\(|')"
-    r"(000s?|thousands?|millions?|billions?|k|m|mm|bn)\b(?![&'])"
-    rf"|\b(k|m)(?:(?:{_CODES})\b|[$€£])",
+    r"(?:\bin\s+|\(|(?<!\d)['’])(000s?|thousands?|millions?|billions?)\b"
+    rf"|(?:[$€£¥]|\b(?-i:{_CODES}))\s*(000s?|thousands?|millions?|billions?|k|mm?|mio|bn)\b(?!&)"
+    r"|(?<![\w.])(k|m|mio)\.? ?(?:(?-i:USD|EUR|GBP|CHF|SEK|NOK|DKK)\b|[$€£])",
     re.I,
 )
 
@@ -32,7 +33,7 @@ def words(text: object) -> list[str]:
 
 def plain(text: object) -> str:
     """The text without letter case, spacing or punctuation, which people vary freely."""
-    return "".join(words(text))
+    return "".join(_WORDS.findall(unicodedata.normalize("NFKC", str(text)).casefold()))
 
 
 @lru_cache(maxsize=4096)
@@ -53,4 +54,4 @@ def read_heading(text: str) -> Heading:
 def scale_in_title(text: str) -> int:
     """1,000 for a title that says "in thousands" or "$000s"."""
     found = _TITLE_SCALE.search(text)
-    return SCALES[(found[1] or found[2]).lower()] if found else 1
+    return SCALES[(found[1] or found[2] or found[3]).lower()] if found else 1

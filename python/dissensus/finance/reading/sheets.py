@@ -19,7 +19,8 @@ from dissensus.errors import InputError, import_extra
 from dissensus.finance.reading.headings import words
 
 MOST_BYTES = 200 * 2**20
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_MOST_CELLS = 30_000_000
+_WORKBOOKS = (".xlsx", ".xlsm")
 _SUFFIXES = (".csv", ".tsv", ".json", *_WORKBOOKS)
 _DEFAULT_TAB = re.compile(r"((sheet|tabelle|feuil|hoja|blad|data|export|table) ?\d*)?", re.I)
 _NO_DIGITS = str.maketrans("0123456789", " " * 10)
@@ -175,6 +176,11 @@ def _workbook(name: str, data: bytes, tab: str | None) -> Iterator[_Grid]:
             raise InputError(f"{name} has no sheet {tab!r}, only {book.sheet_names}")
         for title in shown if tab is None else [tab]:
             sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            bottom, right = sheet.end or (0, 0)
+            if (bottom + 1) * (right + 1) > _MOST_CELLS:
+                raise InputError(
+                    f"{name}: sheet {title!r} spans more than the limit of {_MOST_CELLS:,} cells"
+                )
             rows = [
                 [cell if type(cell) in usual else _unusual(cell) for cell in row]
                 for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)

@@ -1,0 +1,94 @@
+"""The CFO session: tables become evidence, and claims that cite it are checked."""
+
+import json
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from dissensus import finance
+from dissensus.protocols import hardening as h
+from dissensus.protocols.hardening.figures import unmatched
+from dissensus.store.decisions import Decisions
+from dissensus.store.ledger import Ledger
+from tests.protocols.hardening import parties
+
+# What is claimed, the figures cited, and whether they bear it out.
+CLAIMS = [
+    ("Revenue was $331,000.", ["revenue"], True),
+    ("Revenue was 331k against a budget of 330k.", ["revenue", "revenue_budget"], True),
+    ("EBITDA was 46,649.50 in March 2027.", ["ebitda"], True),
+    ("EBITDA missed its budget by 4,350.50.", ["ebitda_variance"], True),
+    ("Gross margin was 81.5%.", ["gross_margin"], True),
+    ("Revenue was $313,000.", ["revenue"], False),
+    ("Revenue was 330,000.", ["revenue"], False),
+    ("Revenue was 330,000.", ["revenue_budget"], False),
+    ("EBITDA was 331,000.", ["revenue"], False),
+    ("EBITDA beat its budget by 4,350.50.", ["ebitda_variance"], False),
+    ("Gross margin was 85%.", ["gross_margin"], False),
+]
+
+
+class Citing(parties.Agent):
+    """Opens with one claim about the variance report's figures."""
+
+    def __init__(self, text, names):
+        super().__init__()
+        self.text, self.names = text, names
+
+    def expand(self, problem, brief):
+        run = next(e.id for e in brief.evidence if e.id.endswith(".revenue")).rpartition(".")[0]
+        claim = h.Claim(self.text, "verified", tuple(f"{run}.{n}" for n in self.names), id="fact")
+        return replace(super().expand(problem, brief), constraints=(claim,))
+
+
+RIGHT = parties.panel(*(Citing(*CLAIMS[0][:2]) for _ in h.ROLES))
+WRONG = parties.panel(*(Citing(*CLAIMS[5][:2]) for _ in h.ROLES))
+
+
+@pytest.mark.parametrize(("text", "names", "right"), CLAIMS)
+def test_a_claim_holds_only_if_its_number_does(docs, text, names, right):
+    entries = finance.evidence(finance.variance(finance.read(docs / "march.csv")))
+    cited = [entry for entry in entries if entry.id.partition(".")[2] in names]
+    assert len(cited) == len(names)
+    assert (unmatched(text, cited) == []) == right
+
+
+def test_ids_follow_the_data_and_unknown_figures_cannot_be_cited(docs):
+    def ids(**settings):
+        result = finance.saas(finance.read(docs / "history.csv"), **settings)
+        return {entry.id for entry in finance.evidence(result)}
+
+    assert ids() == ids()
+    assert ids().isdisjoint(ids(churn="3%"))
+    assert not any(id.endswith(".runway") for id in ids())
+
+
+@pytest.mark.parametrize(("panel", "locks"), [("RIGHT", True), ("WRONG", False)])
+def test_from_tables_to_a_lock(run_cli, docs, tmp_path, panel, locks):
+    forecast = finance.cash(finance.read(docs / "cash"))
+    finance.write(forecast, tmp_path / "cash.json")
+    (tmp_path / "case.json").write_bytes(msgspec.json.encode({"proposal": parties.PROPOSAL}))
+    started = run_cli(
+        *("harden", "start", "--proposal", tmp_path / "case.json", "--id", "office", "--json"),
+        *("--evidence", f"variance:{docs / 'march.csv'}", "--evidence", tmp_path / "cash.json"),
+        *("--panel", f"tests.finance.test_session:{panel}"),
+        *("--ledger", tmp_path / "cfo.db", "--packets", tmp_path),
+        cwd=docs.parents[1],
+    )
+    assert started.stdout, started.stderr
+    assert (json.loads(started.stdout)["state"] == "LOCKED") == locks
+    assert ("does not bear out $313,000" in started.stdout) != locks
+
+    with Ledger(tmp_path / "cfo.db") as ledger:
+        trail = msgspec.json.encode([entry.data for entry in ledger.entries()]).decode()
+        assert Decisions(ledger).get("office").turns
+    closing = forecast["closing_cash"]
+    assert all(source.sha256 in trail for source in forecast.inputs)
+    assert all(text in trail for text in (closing.formula, "march.csv:3-4", "counted once"))
+
+
+def test_a_table_is_no_result(run_cli, docs, tmp_path):
+    refused = run_cli("harden", "start", "Why?", "--evidence", docs / "march.csv", cwd=tmp_path)
+    assert (refused.returncode, "ENGINE:INPUT" in refused.stderr) == (2, True)
+    assert not list(tmp_path.iterdir())
