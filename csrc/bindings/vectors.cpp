@@ -57,7 +57,8 @@ py::object project(py::handle x, py::handle center, py::handle min_cosine, py::h
   shape.push_back(batch.dim);
   return with_float_type(arrays[0], [&]<class T>(T) {
     Output output(out, dtype_of<T>(), shape, arrays);
-    const bool beyond_cache = batch.count * batch.dim * sizeof(T) > (32 << 20);
+    // The input needs as much room again, and the last cache is shared.
+    const bool beyond_cache = batch.count * batch.dim * sizeof(T) > (8 << 20);
     batch.run<T>(3 * kRead<T>, thread_limit(threads),
                  [&, to = output.data<T>()](auto rows, size_t first, size_t size) {
                    kernels().of<T>().project(rows[0], rows[1], size, batch.dim, rim, beyond_cache,

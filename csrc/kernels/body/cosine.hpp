@@ -20,19 +20,20 @@ template <size_t K, class T>
 DISSENSUS_INLINE auto all_products(const Rows<T>* arrays, size_t first, size_t size, size_t dim) {
   using R = Real<T>;
   constexpr size_t products = pair_index(K, 0);
-  return group_totals<R, products>(size, [=](size_t row) DISSENSUS_INLINE_LAMBDA {
+  return sum_group<R, products>(size, dim, [=](size_t row) DISSENSUS_INLINE_LAMBDA {
     const T* rows[K];
     for (size_t i = 0; i < K; ++i) rows[i] = arrays[i][first + row];
-    return sum_along<R, products>(dim, [&](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA {
+    return [=](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA {
       Vec<R> x[K];
       DISSENSUS_UNROLL
       for (size_t i = 0; i < K; ++i) {
-        if constexpr (sizeof(T) == 2 || K == 2) prefetch(rows[i], at, kAhead);
+        if constexpr (sizeof(T) == 2) prefetch(rows[i], at, kAhead);
+        if constexpr (sizeof(T) > 2 && K == 2) prefetch(rows[i], at, kJustAhead);
         x[i] = in_register(at(rows[i]));
         DISSENSUS_UNROLL
         for (size_t j = 0; j <= i; ++j) sums[pair_index(i, j)] += x[i] * x[j];
       }
-    });
+    };
   });
 }
 
@@ -55,13 +56,14 @@ class PairProducts {
 
  private:
   DISSENSUS_INLINE Sums<R, 2> with_repeated(Rows<T> rows, size_t size) const {
-    return group_totals<R, 2>(size, [&](size_t i) DISSENSUS_INLINE_LAMBDA {
+    return sum_group<R, 2>(size, dim_, [&](size_t i) DISSENSUS_INLINE_LAMBDA {
       const T *row = rows[i], *other = arrays_[1].data;
-      return sum_along<R, 2>(dim_, [=](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA {
+      return [=](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA {
+        if constexpr (std::is_same_v<decltype(at), Remainder>) prefetch(row, at, kAhead);
         const Vec<R> x = in_register(at(row));
         sums[0] += x * x;
         sums[1] += x * at(other);
-      });
+      };
     });
   }
 

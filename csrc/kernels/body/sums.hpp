@@ -160,17 +160,45 @@ DISSENSUS_INLINE Sums<R, N> group_totals(size_t size, SumRow sum_row) {
   return result;
 }
 
+// `group_totals` of `sum_along` rows, bit for bit, where adder(row) gives the latter's `add`. Rows
+// shorter than a vector take one step each, which is less than a loop costs, so their group is
+// unrolled.
+template <class R, size_t N, class Adder>
+DISSENSUS_INLINE Sums<R, N> sum_group(size_t size, size_t dim, Adder adder) {
+  if (dim >= kLanes<R> || size < kLanes<R>) {
+    return group_totals<R, N>(
+        size, [&](size_t row) DISSENSUS_INLINE_LAMBDA { return sum_along<R, N>(dim, adder(row)); });
+  }
+  Vec<R> parts[N][kLanes<R>];
+  DISSENSUS_UNROLL
+  for (size_t row = 0; row < kLanes<R>; ++row) {
+    Sums<R, N> sums{};
+    adder(row)(sums, Remainder{dim});
+    DISSENSUS_UNROLL
+    for (size_t i = 0; i < N; ++i) parts[i][row] = sums[i];
+  }
+  Sums<R, N> result;
+  DISSENSUS_UNROLL
+  for (size_t i = 0; i < N; ++i) result[i] = totals(parts[i]);
+  return result;
+}
+
 // Asks for the memory `bytes` past where `at` would read `row`.
 template <class T>
 DISSENSUS_INLINE void prefetch(const T* row, At at, size_t bytes = 0) {
   const auto address = reinterpret_cast<std::uintptr_t>(row + at.position) + bytes;
   __builtin_prefetch(reinterpret_cast<const void*>(address));
 }
+// The CPU's own prefetcher does not keep up with masked loads of short rows.
 template <class T>
-DISSENSUS_INLINE void prefetch(const T*, Remainder, size_t = 0) {}
+DISSENSUS_INLINE void prefetch(const T* row, Remainder, size_t bytes = 0) {
+  prefetch(row, At{0}, bytes);
+}
 
 // A kernel that does much arithmetic for each byte has too few loads in flight to keep memory busy,
 // unless it asks this far ahead.
 inline constexpr size_t kAhead = 1024;
+// One that only waits for memory is slowed by asking so early.
+inline constexpr size_t kJustAhead = 256;
 
 }  // namespace dissensus::DISSENSUS_LEVEL
