@@ -6,7 +6,7 @@ BUILD_OPTIONS ?=
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test test-all lint format bench
+.PHONY: demo test test-gpu test-all lint format bench
 .PRECIOUS: $(VENV)/.group-%
 
 demo: $(VENV)/.built
@@ -15,6 +15,10 @@ demo: $(VENV)/.built
 test: $(VENV)/.built $(VENV)/.group-test
 	$(BIN)/python -m pytest $(TESTS)
 
+# Compiles the GPU kernels, and runs the kernel tests on an emulated GPU. It downloads CuPy and NVRTC.
+test-gpu: $(VENV)/.built $(VENV)/.group-test-gpu
+	$(BIN)/python -m pytest --device emulated -m 'not peer' tests/gpu tests/kernels $(TESTS)
+
 # Adds the extras, with their models, and the peers. The first run downloads gigabytes.
 test-all: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-test-all $(VENV)/.group-bench
 	$(BIN)/python -m pytest $(TESTS)
@@ -22,14 +26,14 @@ test-all: $(VENV)/.built $(VENV)/.extras $(VENV)/.group-test-all $(VENV)/.group-
 lint: $(VENV)/.built $(VENV)/.group-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	find csrc -name '*.?pp' -o -name '*.cuh' | xargs $(BIN)/clang-format --dry-run --Werror
+	find csrc tests -name '*.?pp' -o -name '*.cuh' | xargs $(BIN)/clang-format --dry-run --Werror
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 format: $(VENV)/.group-lint
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
-	find csrc -name '*.?pp' -o -name '*.cuh' | xargs $(BIN)/clang-format -i
+	find csrc tests -name '*.?pp' -o -name '*.cuh' | xargs $(BIN)/clang-format -i
 
 bench: $(VENV)/.built $(VENV)/.group-test $(VENV)/.group-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m pytest $(TESTS) \

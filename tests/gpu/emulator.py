@@ -9,7 +9,7 @@ import numpy as np
 
 SHIM = Path(__file__).with_name("shim.hpp")
 # A misaligned pack or an index past an array's end stops the process.
-FLAGS = "-std=c++20 -O1 -shared -fPIC -ffp-contract=off -fno-strict-aliasing -fcf-protection=none "
+FLAGS = "-std=c++20 -Og -shared -fPIC -ffp-contract=off -fno-strict-aliasing -fcf-protection=none "
 FLAGS += (
     "-fsanitize=alignment,bounds -fsanitize-undefined-trap-on-error -fvisibility-inlines-hidden"
 )

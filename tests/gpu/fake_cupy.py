@@ -20,8 +20,6 @@ import numpy as np
 from tests.gpu.emulator import Program
 from tests.gpu.variants import KERNELS
 
-__version__ = "emulated"
-
 log = []  # ("upload" | "download" | "synchronize" | a kernel's name, device, stream)
 _devices, _streams = [0], {0: [], 1: []}
 _owners = {}  # The device of each allocation, by its first and last address.
@@ -153,9 +151,9 @@ class ndarray:
         return self._values.__array_interface__ | {"data": (self.data.ptr, False)}
 
 
-for _name in "astype fill mean ravel reshape sum".split():  # noqa: SIM905
+for _name in "astype fill ravel reshape sum".split():  # noqa: SIM905
     setattr(ndarray, _name, like(f"ndarray.{_name}")(_through(getattr(np.ndarray, _name))))
-for _name in "getitem setitem add radd sub rsub mul rmul truediv rtruediv neg lt gt".split():  # noqa: SIM905
+for _name in "getitem setitem add radd sub rsub mul rmul truediv rtruediv lt".split():  # noqa: SIM905
     setattr(ndarray, f"__{_name}__", _through(getattr(np.ndarray, f"__{_name}__")))
 for _name in """amax arange ascontiguousarray broadcast_to clip copyto exp full log2 matmul minimum
         searchsorted sqrt unique where""".split():  # noqa: SIM905
@@ -263,11 +261,11 @@ def _pointer_attributes(address):
     return next(SimpleNamespace(device=d) for (low, high), d in owners if low <= address < high)
 
 
+linalg = SimpleNamespace(norm=like("linalg.norm")(_through(np.linalg.norm)))
 cuda = SimpleNamespace(
     Device=Device,
     Stream=Stream,
     get_current_stream=get_current_stream,
-    is_available=like("cuda.is_available")(lambda: True),
     runtime=SimpleNamespace(
         deviceSynchronize=like("cuda.runtime.deviceSynchronize")(lambda: _record("synchronize")),
         getDeviceCount=like("cuda.runtime.getDeviceCount")(lambda: 2),

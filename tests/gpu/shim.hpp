@@ -122,7 +122,7 @@ struct Entry;
 template <class... Parameters, void (*Kernel)(Parameters...)>
 struct Entry<Kernel> {
   static const char* parameters() {
-    static const std::string text = ((describe<Parameters>() + " ") + ...);
+    static const std::string text = ((describe<Parameters>() + " ") + ... + std::string());
     return text.c_str();
   }
 

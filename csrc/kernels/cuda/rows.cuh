@@ -54,12 +54,12 @@ class Place {
 // One thread's share of a stretch of a row, in registers. All its loads start before any is used,
 // and the team's lie side by side. `Packed` rows are whole, aligned packs; others are read an
 // element at a time but into the same places, so layout changes no result.
-template <class T, bool Packed>
+template <class T, bool Packed, int Packs>
 class Tile {
   static constexpr int kPack = Pack<T>::kSize;
 
  public:
-  static constexpr int kSize = kPacks * kPack;
+  static constexpr int kSize = Packs * kPack;
 
   // How many components the team's tiles cover.
   DISSENSUS_INLINE static int span(Team team) { return team.width() * kSize; }
@@ -88,7 +88,7 @@ class Tile {
   DISSENSUS_INLINE void visit(Team team, Element* memory, Index remaining, Move move) {
     const int size = min<Index>(remaining, span(team));
     DISSENSUS_UNROLL
-    for (int p = 0; p < kPacks; ++p) {
+    for (int p = 0; p < Packs; ++p) {
       const int at = (p * team.width() + team.first()) * kPack;
       if constexpr (Packed) {
         if (at < size) move(packs_[p], pack_at(memory + at));
@@ -101,33 +101,37 @@ class Tile {
     }
   }
 
-  Pack<T> packs_[kPacks];
+  Pack<T> packs_[Packs];
 };
 
 // K rows that a team reads together. A second pass starts from the tiles that the first left in
 // registers, so a row that fits in one tile is read once.
 template <class T, bool Packed, int K>
 struct Reader {
+  // With one array, the work that each thread does once would outweigh that on so few bytes.
+  using Share = Tile<T, Packed, K == 1 ? 2 * kPacks : kPacks>;
+  static constexpr int kSize = Share::kSize;
+
   Team team;
   Index dim;
   const T* rows[K];
   T fill{};
-  Tile<T, Packed> tiles[K];
+  Share tiles[K];
   Index start = 0;
 
   template <class Use>
   DISSENSUS_INLINE void forward(Use use) {
     DISSENSUS_ROLLED
-    for (start = 0;; start += tiles->span(team)) {
+    for (start = 0;; start += Share::span(team)) {
       load(), use();
-      if (start + tiles->span(team) >= dim) return;
+      if (start + Share::span(team) >= dim) return;
     }
   }
 
   template <class Use>
   DISSENSUS_INLINE void back(Use use) {
     DISSENSUS_ROLLED
-    for (;; start -= tiles->span(team), load()) {
+    for (;; start -= Share::span(team), load()) {
       use();
       if (start == 0) return;
     }

@@ -8,6 +8,13 @@
 
 namespace dissensus::cuda {
 
+// Left to itself, ptxas saves registers by waiting for each load before it starts the next. Told
+// that only this many blocks need fit on a multiprocessor, it keeps all the tiles' loads in flight.
+template <int Tiles, bool Packed>
+inline constexpr int kResident = Tiles == 1   ? 3 + Packed
+                                 : Tiles <= 3 ? 2 + Packed
+                                              : 1 + Packed;
+
 // Every dot product among the rows. Each tile is summed apart, so that rounding does not pile up.
 template <class T, bool Packed, int K, class R, int N>
 DISSENSUS_INLINE void all_products(Reader<T, Packed, K>& reader, R (&sums)[N]) {
@@ -15,7 +22,7 @@ DISSENSUS_INLINE void all_products(Reader<T, Packed, K>& reader, R (&sums)[N]) {
   reader.forward([&] {
     R parts[N] = {};
     DISSENSUS_UNROLL
-    for (int at = 0; at < Tile<T, Packed>::kSize; ++at) {
+    for (int at = 0; at < reader.kSize; ++at) {
       DISSENSUS_UNROLL
       for (int i = 0; i < K; ++i) {
         DISSENSUS_UNROLL
@@ -44,7 +51,8 @@ DISSENSUS_INLINE R cosine_of(const Reader<T, Packed, K>& reader, const R* sums, 
 }
 
 template <class T, bool Packed>
-__global__ void __launch_bounds__(kBlock) cosine(Batch batch, Operands<T, 2> arrays, Real<T>* out) {
+__global__ void __launch_bounds__(kBlock, (kResident<2, Packed>))
+    cosine(Batch batch, Operands<T, 2> arrays, Real<T>* out) {
   auto reader = reader_of<Packed>(batch, arrays);
   if (reader.team.index() >= batch.count) return;
   Real<T> sums[3] = {};
@@ -55,7 +63,7 @@ __global__ void __launch_bounds__(kBlock) cosine(Batch batch, Operands<T, 2> arr
 
 // Few positions: all their tiles and products fit in registers.
 template <class T, bool Packed, int K>
-__global__ void __launch_bounds__(kBlock)
+__global__ void __launch_bounds__(kBlock, (kResident<K, Packed>))
     disagreement(Batch batch, Operands<T, K> arrays, Real<T>* out) {
   auto reader = reader_of<Packed>(batch, arrays);
   if (reader.team.index() >= batch.count) return;
@@ -76,7 +84,7 @@ __global__ void __launch_bounds__(kBlock)
 // Many positions, a pair at a time; the cache serves all but the first reading of a row.
 // `scratch` has room for k numbers for each row of the result.
 template <class T, bool Packed>
-__global__ void __launch_bounds__(kBlock)
+__global__ void __launch_bounds__(kBlock, (kResident<2, Packed>))
     disagreement_of_many(Batch batch, const Operand<T>* arrays, Index k, Real<T>* scratch,
                          Real<T>* out) {
   const Team team(batch.team_width);
@@ -106,7 +114,7 @@ __noinline__ void careful_project(Team team, const T* x, const T* center, Index 
 }
 
 template <class T, bool Packed>
-__global__ void __launch_bounds__(kBlock)
+__global__ void __launch_bounds__(kBlock, (kResident<2, Packed>))
     project(Batch batch, Operands<T, 2> arrays, double min_cosine, T* out) {
   using R = Real<T>;
   auto reader = reader_of<Packed>(batch, arrays);
@@ -124,7 +132,7 @@ __global__ void __launch_bounds__(kBlock)
     auto &x = reader.tiles[0], &center = reader.tiles[1];
     if (!turn.inside) {
       DISSENSUS_UNROLL
-      for (int at = 0; at < Tile<T, Packed>::kSize; ++at) {
+      for (int at = 0; at < reader.kSize; ++at) {
         x.item(at) = from_real<T>(fma(turn.x_weight, x[at], turn.center_weight * center[at]));
       }
     }
@@ -134,7 +142,8 @@ __global__ void __launch_bounds__(kBlock)
 
 // Unit rows for cuBLAS, which has no use for a second type: float16 rows are widened first.
 template <class R, bool Packed>
-__global__ void __launch_bounds__(kBlock) normalize(Batch batch, Operands<R, 1> arrays, R* out) {
+__global__ void __launch_bounds__(kBlock, (kResident<2, Packed>))
+    normalize(Batch batch, Operands<R, 1> arrays, R* out) {
   auto reader = reader_of<Packed>(batch, arrays);
   const Team team = reader.team;
   if (team.index() >= batch.count) return;
@@ -144,7 +153,7 @@ __global__ void __launch_bounds__(kBlock) normalize(Batch batch, Operands<R, 1> 
   if (!in_range(square[0])) return careful::normalize(team, reader.rows[0], batch.dim, out);
   reader.back([&, scale = 1 / sqrt(square[0])] {
     DISSENSUS_UNROLL
-    for (int at = 0; at < Tile<R, Packed>::kSize; ++at) reader.tiles->item(at) *= scale;
+    for (int at = 0; at < reader.kSize; ++at) reader.tiles->item(at) *= scale;
     reader.tiles->store(team, out, reader.start, batch.dim);
   });
 }
@@ -153,8 +162,8 @@ __global__ void __launch_bounds__(kBlock) normalize(Batch batch, Operands<R, 1> 
 template <class R>
 __global__ void __launch_bounds__(kBlock) clip(R* values, Index count) {
   const Team team(kBlock);
-  const Index start = team.index() * Tile<R, false>::span(team);
-  Tile<R, false> tile;
+  const Index start = team.index() * Tile<R, false, kPacks>::span(team);
+  Tile<R, false, kPacks> tile;
   tile.load(team, values, start, count);
   bool beyond = false;
   DISSENSUS_UNROLL
@@ -192,7 +201,7 @@ DISSENSUS_INLINE Real<T> entropy_of(Reader<T, Packed, 1>& reader) {
   R largest = Reading::kImpossible;
   reader.forward([&] {
     DISSENSUS_UNROLL
-    for (int at = 0; at < Tile<T, Packed>::kSize; ++at) largest = max(reader.tiles[0][at], largest);
+    for (int at = 0; at < reader.kSize; ++at) largest = max(reader.tiles[0][at], largest);
   });
   const Top<R> top{reader.team.largest(largest)};
   constexpr bool divides = Reading::kImpossible == Weights::kImpossible;
@@ -204,8 +213,7 @@ DISSENSUS_INLINE Real<T> entropy_of(Reader<T, Packed, 1>& reader) {
   reader.back([&] {
     R parts[2] = {};
     DISSENSUS_UNROLL
-    for (int at = 0; at < Tile<T, Packed>::kSize; ++at)
-      Reading::add(parts, reader.tiles[0][at], top);
+    for (int at = 0; at < reader.kSize; ++at) Reading::add(parts, reader.tiles[0][at], top);
     sums[0] += parts[0], sums[1] += parts[1];
   });
   reader.team.add_up(sums);
@@ -213,7 +221,7 @@ DISSENSUS_INLINE Real<T> entropy_of(Reader<T, Packed, 1>& reader) {
 }
 
 template <class T, bool Packed, class Reading>
-__global__ void __launch_bounds__(kBlock)
+__global__ void __launch_bounds__(kBlock, (kResident<1, Packed>))
     entropy(Batch batch, Operands<T, 1> arrays, Real<T>* out) {
   auto reader = reader_of<Packed>(batch, arrays);
   if (reader.team.index() >= batch.count) return;

@@ -40,6 +40,11 @@ class Contest:
             return sum(len(text.encode()) for text in self.arguments[0])
         return sum(x.nbytes for x in self.arguments if isinstance(x, np.ndarray))
 
+    @property
+    def moved_bytes(self) -> int:
+        """`project` writes as much as it reads."""
+        return self.input_bytes * (2 if self.workload.kernel == "project" else 1)
+
     @contextmanager
     def calls(self, threads: int) -> Iterator[dict[str, Call]]:
         """Peers that have no threads of their own get a share of the rows on each of ours."""

@@ -25,10 +25,13 @@ PACKAGES = "dissensus numpy numba faiss-cpu antropy jax numkong pydivsufsort sci
 def run(workloads: Iterable[Workload], rounds: int, threads: Iterable[int]) -> Run:
     bandwidth = {count: memory_bandwidth(count) for count in threads}
     results = [r for workload in workloads for r in _measure(Contest(workload), rounds, bandwidth)]
+    return Run(FORMAT, _cpu_name(), _core.level(), versions(PACKAGES), bandwidth, results)
+
+
+def versions(packages: str) -> dict[str, str]:
     installed = {d.name.lower().replace("_", "-"): d for d in metadata.distributions()}
-    versions = {name: installed[name].version for name in PACKAGES.split() if name in installed}
-    versions["python"] = platform.python_version()
-    return Run(FORMAT, _cpu_name(), _core.level(), versions, bandwidth, results)
+    found = {name: installed[name].version for name in packages.split() if name in installed}
+    return found | {"python": platform.python_version()}
 
 
 def best_times(calls: dict[str, Call], rounds: int) -> dict[str, float]:
@@ -54,9 +57,7 @@ def memory_bandwidth(threads: int) -> float:
 
 
 def _measure(contest: Contest, rounds: int, bandwidth: dict[int, float]) -> Iterator[Result]:
-    workload, moved, error = contest.workload, contest.input_bytes, contest.error()
-    if workload.kernel == "project":
-        moved *= 2  # It writes as much as it reads.
+    workload, moved, error = contest.workload, contest.moved_bytes, contest.error()
     for threads in [min(bandwidth)] if contest.small else bandwidth:
         with contest.calls(threads) as calls:
             peers = best_times(calls, rounds)

@@ -11,7 +11,7 @@ FORMAT = 1
 
 class Result(msgspec.Struct, frozen=True):
     workload: str
-    threads: int
+    threads: int  # 0 stands for a GPU.
     seconds: float
     peers: dict[str, float]  # Each one's seconds.
     targets: dict[str, float]  # The speed-up aimed for over each named peer.
@@ -28,11 +28,15 @@ class Result(msgspec.Struct, frozen=True):
 
 class Run(msgspec.Struct, frozen=True):
     format: int
-    cpu: str
+    cpu: str  # Or the GPU, whose level is its architecture.
     level: str
     versions: dict[str, str]
     bytes_per_second: dict[int, float]  # Memory read bandwidth, by number of threads.
     results: list[Result]
+
+    @property
+    def on_gpu(self) -> bool:
+        return 0 in self.bytes_per_second
 
 
 def load_run(path: Path) -> Run:

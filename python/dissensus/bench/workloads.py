@@ -166,3 +166,45 @@ WIDE = [
 ]
 
 SUITES = {"quick": QUICK, "targets": TARGETS, "wide": WIDE}
+
+_MILLION = 1_000_000
+_THREE_TIMES = {"CuPy": 3, "PyTorch": 3}
+
+_GPU_TARGETS = [
+    *(_rows(kernel, _MILLION) for kernel in ("cosine", "entropy", "softmax_entropy")),
+    *(_rows(kernel, _MILLION, targets=_THREE_TIMES) for kernel in ("disagreement", "project")),
+    _matrix(10_000, 10_000),
+    _rolling(64, 1, 10 * _MILLION),
+    Workload("lz76", "1,000,000 x 64", partial(inputs.symbols, (_MILLION, 64))),
+    Workload("lz76", _LONG_LZ.label, _LONG_LZ.make),
+    _sessions(10_000),
+]
+
+GPU_SUITES = {
+    "quick": [
+        Workload("cosine", "one pair", _SMALL[0].make),
+        *(_rows(kernel, 200_000) for kernel in _ROW_KERNELS),
+        _matrix(4000, 4000),
+        _rolling(64, 1, _MILLION),
+        _sessions(1000),
+    ],
+    "targets": _GPU_TARGETS,
+    "wide": [
+        *(_rows(k, 50 * _MILLION // dim, dim) for k in _ROW_KERNELS for dim in (5, 255, *_DIMS)),
+        *(_rows(kernel, 500_000, dtype=dtype) for kernel in _ROW_KERNELS for dtype in _TYPES),
+        *(_rows(kernel, 1000, 50_000) for kernel in _ROW_KERNELS[-2:]),
+        *(
+            Workload(
+                "disagreement",
+                f"{k} positions of 100,000",
+                partial(inputs.vectors, k, (100_000, 256)),
+            )
+            for k in (5, 9)
+        ),
+        *(_matrix(n, m) for n, m in [(128, 128), (3, 500_000), (4, 500_000)]),
+        _rolling(256, 1, _MILLION),
+        _rolling(1000, 100, _MILLION),
+        Workload("rolling_lz76", "ragged", lambda: inputs.ragged_windows(inputs.ragged_offsets())),
+        _stream(10_000, 2000),
+    ],
+}

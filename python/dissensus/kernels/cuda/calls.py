@@ -1,5 +1,6 @@
 """What every call on a GPU does: find the device, view the arrays, place the result."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -78,7 +79,7 @@ class Sessions:
     def of(cls, shape: Sequence[int], offsets: object) -> Self:
         """Along the last axis of `shape`. Offsets shape the launch, so the host reads them."""
         if offsets is None:
-            return cls(int(np.prod(shape[:-1])), shape[-1])
+            return cls(math.prod(shape[:-1]), shape[-1])
         if on_gpu(offsets):
             with cupy.cuda.Device(_common_device({"offsets": offsets})):
                 offsets = cupy.asnumpy(read("offsets", offsets, _view))

@@ -35,7 +35,8 @@ class Batch:
         self.real = np.dtype("d" if arrays[0].dtype == np.float64 else "f")
 
         self._size = size = arrays[0].dtype.itemsize
-        self._width = min(BLOCK, 1 << ((self.dim * size - 1) // TILE_BYTES).bit_length())
+        tile = TILE_BYTES if len(arrays) > 1 else 2 * TILE_BYTES
+        self._width = min(BLOCK, 1 << ((self.dim * size - 1) // tile).bit_length())
         spare = [0] * (AXES - len(lengths))
         self._header = struct(self.count, self.dim, self._width, len(lengths), *lengths, *spare)
         self._byte_steps = [self.dim * size, *(stride * size for stride in strides)]
