@@ -135,7 +135,7 @@ def test_a_related_decision_is_shown_as_it_stands_now(store):
     assert "REQUIRES_HUMAN_VERIFICATION" in store.brief("next").related[0].text
 
 
-@pytest.mark.parametrize("reply", JUNK, ids=ascii)
+@pytest.mark.parametrize("reply", JUNK)
 def test_junk_ends_honestly(store, reply):
     junk = Junk(reply)
     assert run(store, p.Agent(), Junk(reply), Junk(reply), id="a").state == "UNRESOLVED"
