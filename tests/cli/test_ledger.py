@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from dissensus.store.accounts import economy_fold
+from dissensus.store.accounts import economy_book
 from dissensus.store.ledger import Ledger
 from tests.store.test_ledger import tamper
 
@@ -44,7 +44,7 @@ def test_show_keeps_text_as_text(run_cli, path):
 
 def test_show_gives_balances_and_reputations(run_cli, path):
     with Ledger(path) as ledger, ledger.transaction():
-        fold = economy_fold(ledger)
+        fold = economy_book(ledger)
         fold.add("ada", fold.read().grant("ada", 1200))
     assert "ada    1,200    0.50      0.50     0.50\nOf 1,200" in run_cli("ledger", "show").stdout
 

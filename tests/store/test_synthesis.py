@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import dissensus as ds
+from dissensus.errors import ConflictError, NotFoundError
 from dissensus.protocols.synthesis import (
     Constitution,
     Decision,
@@ -20,11 +21,11 @@ from dissensus.protocols.synthesis import (
     Synthesis,
     Unparseable,
 )
-from dissensus.store import folds, lattice
+from dissensus.store import accounts, lattice
 from dissensus.store.accounts import read_economy, read_witnesses
 from dissensus.store.lattice import Lattice
 from dissensus.store.ledger import Ledger
-from dissensus.store.synthesis import StaleError, SynthesisStore, UnknownTaskError
+from dissensus.store.synthesis import SynthesisStore
 from tests.protocols.synthesis.scenes import PRINCIPLES, VECTORS, at, converged
 
 CALM = [Opposition(at(-30)), Synthesis(at(15))] * 3
@@ -73,7 +74,7 @@ def test_a_stored_session_is_the_pure_one_with_a_payout(store, ledger):
     assert economy == store.economy()
     assert (economy.fees, economy.escrow) == (30, 0)
     assert economy.reputation(session.state.roles.opposer)[1] > 0.5
-    with pytest.raises(UnknownTaskError):
+    with pytest.raises(NotFoundError):
         store.load("other")
 
 
@@ -87,9 +88,9 @@ def test_repeating_any_call_counts_once(store, ledger):
 
     assert calls() == calls()
     assert store.load("t").result.outcome == "converged"
-    with pytest.raises(StaleError, match="another task"):
+    with pytest.raises(ConflictError, match="another task"):
         store.open("t", "Which way?", VECTORS, at(21))
-    with pytest.raises(StaleError, match="another grant"):
+    with pytest.raises(ConflictError, match="another grant"):
         store.grant("a", 6, key="bonus")
 
 
@@ -127,7 +128,7 @@ def test_of_racing_decisions_one_counts(tmp_path):
         with Ledger(tmp_path / "l.db") as own:
             try:
                 return SynthesisStore(own).send("t", Decision(name, "accept_opposer", "so"), turn=2)
-            except StaleError:
+            except ConflictError:
                 return None
 
     with Ledger(tmp_path / "l.db") as ledger, ThreadPoolExecutor(4) as pool:
@@ -180,7 +181,7 @@ def test_a_witness_who_crowds_a_topic_only_votes(store, ledger):
 def test_checkpoints_change_no_total(monkeypatch):
     totals = []
     for every in (10**9, 3):
-        monkeypatch.setattr(folds, "_RECORDS_A_CHECKPOINT", every)
+        monkeypatch.setattr(accounts, "_RECORDS_A_CHECKPOINT", every)
         with Ledger(":memory:", clock=lambda: datetime(2030, 1, 1, tzinfo=UTC)) as ledger:
             stores = funded(ledger), SynthesisStore(ledger)
             for n in range(9):

@@ -9,13 +9,13 @@ import msgspec
 from dissensus.agents.driver import Driver
 from dissensus.agents.plan import Plan, one_line
 from dissensus.agents.prompts import Question, Words, about
-from dissensus.errors import InputError
+from dissensus.errors import ConflictError, InputError
 from dissensus.protocols import synthesis as loop
 from dissensus.protocols.synthesis.state import Round, State
 from dissensus.sessions import Turn
 from dissensus.store.accounts import read_economy
 from dissensus.store.ledger import Ledger
-from dissensus.store.synthesis import StaleError, SynthesisStore
+from dissensus.store.synthesis import SynthesisStore
 from dissensus.text.encoders import Encoder, load_encoder
 
 PRINCIPLES = (
@@ -131,7 +131,7 @@ class Synthesis(Plan, frozen=True, kw_only=True):
         def next_step() -> _Step | None:
             # A move is recorded before the ledger gets it, so a crash in between loses nothing.
             if unsent:
-                with suppress(StaleError):
+                with suppress(ConflictError):
                     store.send(driver.id, unsent[0], turn=unsent[1])
             if (stored := store.load(driver.id).state) != session.state:
                 return _Step(state=stored)

@@ -176,7 +176,7 @@ def records(as_json: AsJson = False, path: LedgerPath = DEFAULT_LEDGER) -> None:
         if lean is not None and lean > ONE_WAY:
             notes.append(f"steps point one way (mean cosine {lean:.2f})")
         counts = one.resolutions, one.overturns, one.today
-        rows.append((name, f"{one.reputation:.2f}", *counts, one.seat, "; ".join(notes)))
+        rows.append((one.name, f"{one.reputation:.2f}", *counts, one.seat, "; ".join(notes)))
         if as_json:
             say_json({**asdict(one), "lean": lean})
     if not as_json:

@@ -33,17 +33,14 @@ from dissensus.store.live import (
     LiveSessions,
     TooManySessionsError,
 )
-from dissensus.store.synthesis import StaleError, UnknownTaskError
 from dissensus.text.symbolic import ComparisonError
 
 # An error takes the status of its nearest class.
 _STATUSES: dict[type[Exception], int] = {
     MalformedError: 400,
     NotFoundError: 404,
-    UnknownTaskError: 404,
     UnknownDecisionError: 404,
     ConflictError: 409,
-    StaleError: 409,
     OutOfTurnError: 409,
     TooLargeError: 413,
     InputError: 422,

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from dissensus.canonical import link_hash
-from dissensus.errors import DissensusError
+from dissensus.errors import DissensusError, InputError
+from dissensus.files import check_version
 
 T = TypeVar("T")
 
@@ -31,11 +32,14 @@ class Entry(msgspec.Struct, frozen=True):
     prev_sig: str
     sig: str
 
-    def read(self, kind: type[T]) -> T:
-        """The data as the type that it was appended as."""
+    def read(self, kind: type[T], version: int | None = None, field: str | None = None) -> T:
+        """The data, or a `field` of it, as its type. The data must state `version`, if given."""
+        fields = self.data if isinstance(self.data, dict) else {}
         try:
-            return msgspec.convert(self.data, kind)
-        except msgspec.ValidationError as error:
+            if version is not None:
+                check_version(fields.get("version"), version)
+            return msgspec.convert(fields.get(field) if field else self.data, kind)
+        except (msgspec.ValidationError, InputError) as error:
             raise LedgerError(f"entry {self.seq} is not a usable {self.event}: {error}") from None
 
 

@@ -6,9 +6,12 @@ from contextlib import contextmanager
 from dissensus.protocols.hardening.context.engine import DAY, Context
 from dissensus.protocols.hardening.context.entries import Change
 from dissensus.protocols.hardening.context.memory import Memory
-from dissensus.store.journal import Journal
-from dissensus.store.ledger import Ledger
+from dissensus.store.folds import Fold
+from dissensus.store.ledger import Entry, Ledger
 from dissensus.text.encoders import Encoder
+
+VERSION = 1
+_EVENT = "context.changed"
 
 
 class StoredContext(Context):
@@ -26,22 +29,23 @@ class StoredContext(Context):
         clock: Callable[[], float] | None = None,
     ) -> None:
         super().__init__(encoder, ttl, clock or (lambda: ledger.clock().timestamp()))
-        self._journal = Journal(
-            ledger, "context.changed", "context", Change, super()._commit, self._forget
-        )
+        self._fold = Fold(ledger, _EVENT, self._apply_entry, self._forget)
 
     @contextmanager
     def _reading(self) -> Iterator[float]:
-        with self._journal.reading():
+        with self._fold.reading():
             yield self._now()
 
     @contextmanager
     def _writing(self) -> Iterator[float]:
-        with self._journal.writing():
+        with self._fold.writing():
             yield self._now()
 
     def _commit(self, change: Change) -> None:
-        self._journal.append(change)
+        self._fold.append(_EVENT, "context", {"version": VERSION, "change": change})
+
+    def _apply_entry(self, entry: Entry) -> None:
+        super()._commit(entry.read(Change, VERSION, "change"))
 
     def _forget(self) -> None:
         self._memory = Memory(self._encoder)

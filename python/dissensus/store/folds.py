@@ -1,77 +1,70 @@
-"""A value that is the sum of one family of ledger entries, kept current without rereading them."""
+"""Keeps something in memory in step with the ledger entries that it is the sum of."""
 
-from typing import Any, Generic, Protocol, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-import msgspec
-
-from dissensus.errors import InputError
-from dissensus.files import check_version
 from dissensus.store.ledger import Entry, Ledger
 
-VERSION = 1
-_RECORDS_A_CHECKPOINT = 500
-_CHECKPOINT_BYTES_A_RECORD = 100  # Large checkpoints are rarer, so the file still grows linearly.
 
+class Fold:
+    """`apply` sees each entry of an event or a protocol once and in order, whoever appended it.
 
-class Total(Protocol):
-    def apply(self, subject: str, record: Any, /) -> None: ...
-
-
-T = TypeVar("T", bound=Total)
-
-
-class Fold(Generic[T]):
-    """Now and then the total itself goes into the chain, and readers start from the last one.
-
-    `records` are tagged structs; each is stored as the event `family.tag`. Threads that share a
-    fold must use it inside a transaction.
+    If a transaction undoes an entry that was applied, `reset` is called and reading starts again.
+    It starts at the last entry of the event `checkpoint`, if there is one.
     """
 
     def __init__(
-        self, ledger: Ledger, family: str, total: type[T], records: list[type[msgspec.Struct]]
+        self,
+        ledger: Ledger,
+        event: str,
+        apply: Callable[[Entry], None],
+        reset: Callable[[], None],
+        *,
+        subject: str | None = None,
+        checkpoint: str | None = None,
     ) -> None:
-        self._ledger, self._family, self._type = ledger, family, total
-        self._checkpoint = f"{family}.checkpoint"
-        self._events = {kind: f"{family}.{kind.__struct_config__.tag}" for kind in records}
-        self._kinds = {event: kind for kind, event in self._events.items()}
-        self._total = total()
+        self._ledger, self._event, self._subject = ledger, event, subject
+        self._apply, self._reset, self._checkpoint = apply, reset, checkpoint
         self._last: Entry | None = None
-        self._until_checkpoint = 0
 
-    def read(self) -> T:
-        """The total of all entries so far. It is the fold's own object: do not change it."""
-        if not self._last or not self._ledger.holds(self._last):
-            self._start_from(self._ledger.last(event=self._checkpoint))
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Be up to date, and keep other threads out."""
+        with self._ledger.lock:
+            self._catch_up()
+            yield
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Keep other processes out too. Most of the catching up is done before that."""
+        with self.reading(), self._ledger.transaction():
+            self._catch_up()
+            yield
+
+    def append(self, event: str, subject: str, data: object, key: str | None = None) -> None:
+        """Add an entry and apply it, in the transaction in which the fold last caught up."""
+        self._take(self._ledger.append(event, subject, data, key))
+
+    def _catch_up(self) -> None:
+        if self._last and not self._ledger.holds(self._last):
+            self._start_again()
+        if not self._last and self._checkpoint:
+            self._take(self._ledger.last(self._subject, self._checkpoint))
         after = self._last.seq if self._last else 0
-        for entry in self._ledger.entries(event=self._family, after=after):
-            if entry.event == self._checkpoint:
-                self._start_from(entry)
-            elif kind := self._kinds.get(entry.event):
-                self._apply(entry, entry.read(kind))
-            else:
-                raise InputError(f"entry {entry.seq} is {entry.event}, unknown to this version")
-        return self._total
+        for entry in self._ledger.entries(self._subject, self._event, after):
+            self._take(entry)
 
-    def add(self, subject: str, record: msgspec.Struct, key: str | None = None) -> None:
-        """Append a record, in the transaction whose `read` it was worked out from."""
-        self._apply(self._ledger.append(self._events[type(record)], subject, record, key), record)
-        if self._until_checkpoint <= 0:
-            data = {"version": VERSION, "total": self._total}
-            self._start_from(self._ledger.append(self._checkpoint, "", data))
+    def _take(self, entry: Entry | None) -> None:
+        # An append with a key that is known gives the old entry, which must not count again.
+        if not entry or (self._last and entry.seq <= self._last.seq):
+            return
+        try:
+            self._apply(entry)
+            self._last = entry
+        except BaseException:  # Ctrl-C may have left it half applied.
+            self._start_again()
+            raise
 
-    def _apply(self, entry: Entry, record: object) -> None:
-        self._total.apply(entry.subject, record)
-        self._last = entry
-        self._until_checkpoint -= 1
-
-    def _start_from(self, checkpoint: Entry | None) -> None:
-        total = self._type()
-        if checkpoint:
-            try:
-                check_version(checkpoint.data.get("version"), VERSION)
-                total = msgspec.convert(checkpoint.data["total"], self._type)
-            except (msgspec.ValidationError, InputError) as error:
-                raise InputError(f"cannot read entry {checkpoint.seq}: {error}") from None
-        self._total, self._last = total, checkpoint
-        size = len(msgspec.json.encode(total))
-        self._until_checkpoint = _RECORDS_A_CHECKPOINT + size // _CHECKPOINT_BYTES_A_RECORD
+    def _start_again(self) -> None:
+        self._last = None
+        self._reset()

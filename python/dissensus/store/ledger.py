@@ -69,7 +69,9 @@ class Ledger:
     ) -> None:
         self.path = os.fspath(path)
         self.clock = clock
-        self._lock = threading.RLock()
+        # What is folded from the entries is guarded by this lock too. A second lock could deadlock
+        # with a caller who is inside a transaction already.
+        self.lock = threading.RLock()
         self._depth = 0
         if not create and not Path(path).exists():
             raise InputError(f"there is no ledger at {self.path}")
@@ -96,13 +98,13 @@ class Ledger:
         self.close()
 
     def close(self) -> None:
-        with self._lock:
+        with self.lock:
             self._db.close()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Read and append with no other writer in between. An error undoes the block's entries."""
-        with self._lock:
+        with self.lock:
             nested = self._depth > 0
             self._run("SAVEPOINT part" if nested else "BEGIN IMMEDIATE")
             self._depth += 1
@@ -231,7 +233,7 @@ class Ledger:
         return rows
 
     def _run(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
-        with self._lock:
+        with self.lock:
             try:
                 if self._depth and not self._db.in_transaction:
                     raise sqlite3.OperationalError("an earlier error undid this transaction")

@@ -2,9 +2,12 @@
 
 from dissensus.protocols.hardening.fields import check_text
 from dissensus.protocols.hardening.playbooks import Bullet, Delta, Playbook, Revision
-from dissensus.store.journal import Journal
-from dissensus.store.ledger import Ledger
+from dissensus.store.folds import Fold
+from dissensus.store.ledger import Entry, Ledger
 from dissensus.text.encoders import Encoder
+
+VERSION = 1
+_EVENT = "playbook.revised"
 
 
 class StoredPlaybook(Playbook):
@@ -14,19 +17,21 @@ class StoredPlaybook(Playbook):
         check_text("agent", agent, required=True)
         super().__init__(encoder)
         self._ledger, self._subject = ledger, f"playbook:{agent}"
-        self._journal = Journal(
-            ledger, "playbook.revised", self._subject, Revision, self._take, self._clear
-        )
+        self._fold = Fold(ledger, _EVENT, self._apply_entry, self._clear, subject=self._subject)
 
     @property
     def bullets(self) -> tuple[Bullet, ...]:
-        with self._journal.reading():
+        with self._fold.reading():
             return super().bullets
 
     def apply(self, *deltas: Delta, key: str | None = None) -> None:
         """Of the calls with one `key`, only the first counts, so a retry is safe."""
         # The length keeps one agent's keys from running into another's.
         full_key = None if key is None else f"{self._subject}:{key}:{len(self._subject)}"
-        with self._journal.writing():
+        with self._fold.writing():
             if deltas and not (full_key and self._ledger.find(full_key)):
-                self._journal.append(self._revise(deltas), full_key)
+                data = {"version": VERSION, "change": self._revise(deltas)}
+                self._fold.append(_EVENT, self._subject, data, full_key)
+
+    def _apply_entry(self, entry: Entry) -> None:
+        self._take(entry.read(Revision, VERSION, "change"))

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from dissensus.errors import InputError
+from dissensus.errors import ConflictError, InputError, NotFoundError
 from dissensus.kernels.arrays import Floats
 from dissensus.protocols.synthesis import agents
 from dissensus.protocols.synthesis.config import DEFAULTS, Config, check_range, check_text
@@ -23,18 +23,10 @@ from dissensus.protocols.synthesis.session import SynthesisSession, read_state
 from dissensus.protocols.synthesis.state import Roles, Stage, State
 from dissensus.protocols.synthesis.witnesses import Docketed, Overturned, Reviewed, Seat, Standing
 from dissensus.store import lattice
-from dissensus.store.accounts import economy_fold, witness_fold
+from dissensus.store.accounts import economy_book, witness_book
 from dissensus.store.ledger import Ledger
 from dissensus.text.encoders import Encoder, encoder_name
 from dissensus.text.entailment import Nli
-
-
-class UnknownTaskError(InputError):
-    """The ledger has no session with this id."""
-
-
-class StaleError(InputError):
-    """The session has moved on since the request that this answers, or its id is taken."""
 
 
 class SynthesisStore:
@@ -53,7 +45,7 @@ class SynthesisStore:
     ) -> None:
         self._ledger, self._nli, self._rng = ledger, nli, rng or Random()
         self._encoders: dict[str | None, Encoder | None] = {encoder_name(encoder): encoder}
-        self._economy, self._witnesses = economy_fold(ledger), witness_fold(ledger)
+        self._economy, self._witnesses = economy_book(ledger), witness_book(ledger)
 
     def grant(self, agent: str | None, amount: int, *, key: str | None = None) -> None:
         """Give nutrients to an agent, which enters the lottery, or with None to the reserve."""
@@ -62,7 +54,7 @@ class SynthesisStore:
             if not (earlier := key and self._ledger.find(key)):
                 self._economy.add(agent or "", self._economy.read().grant(agent, amount), key)
             elif earlier.read(Granted) != Granted(agent, amount):
-                raise StaleError(f"entry {earlier.seq} is another grant with the same key")
+                raise ConflictError(f"entry {earlier.seq} is another grant with the same key")
 
     def open(
         self,
@@ -91,7 +83,7 @@ class SynthesisStore:
         with self._ledger.transaction():
             if self._ledger.last(id, "synthesis"):
                 if not self._ledger.find(key):
-                    raise StaleError(f"the id {id!r} belongs to another task")
+                    raise ConflictError(f"the id {id!r} belongs to another task")
                 return self.load(id)
             economy = self._economy.read()
             roles = roles or economy.draw(self._rng)
@@ -108,7 +100,7 @@ class SynthesisStore:
         for entry in self._ledger.entries(id, "synthesis"):
             fields.update(entry.data)
         if not fields:
-            raise UnknownTaskError(f"{self._ledger.path} has no synthesis task {id!r}")
+            raise NotFoundError(f"{self._ledger.path} has no synthesis task {id!r}")
         return self._resume(read_state(fields))
 
     def send(self, id: str, event: Event, *, turn: int) -> SynthesisSession:
@@ -120,7 +112,7 @@ class SynthesisStore:
             if self._ledger.find(key):
                 return session
             if turn != before.turn:
-                raise StaleError(
+                raise ConflictError(
                     f"{id!r} has moved on: this answers turn {turn}, "
                     f"and it is at turn {before.turn}, in the stage {before.stage}"
                 )
@@ -152,12 +144,12 @@ class SynthesisStore:
     def standing(self, witness: str, topic: str | None = None) -> Standing:
         """Whether a witness may now decide alone, on a panel, or not at all."""
         check_text("the witness's name", witness)
-        with self._ledger.transaction():
+        with self._ledger.lock:
             return self._witnesses.read().standing(witness, self._now(), topic)
 
     def economy(self) -> Economy:
         """A copy of the balances and reputations as they stand."""
-        with self._ledger.transaction():
+        with self._ledger.lock:
             return msgspec.convert(msgspec.to_builtins(self._economy.read()), Economy)
 
     def _hear(self, id: str, session: SynthesisSession, decision: Decision, now: float) -> None:

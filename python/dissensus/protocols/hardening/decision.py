@@ -13,9 +13,9 @@ from dissensus.protocols.hardening.mesh import FailureMode, Reasoning
 from dissensus.protocols.hardening.outcome import Outcome, synthesize
 from dissensus.protocols.hardening.packets import Packet
 from dissensus.protocols.hardening.records import Attack, Disclosure, Grounding, Proposal, Role
-from dissensus.protocols.hardening.roles import identity
 from dissensus.protocols.hardening.rules import Gate, Guard, Parity, Phase, State
 from dissensus.protocols.hardening.statement import Contribution
+from dissensus.protocols.names import identity
 from dissensus.protocols.verification import Verdict
 
 Need = Literal[

@@ -13,10 +13,11 @@ from dissensus.protocols.hardening.decision import Decision, Finding, Judgement,
 from dissensus.protocols.hardening.events import Event, event_name
 from dissensus.protocols.hardening.packets import check_reply
 from dissensus.protocols.hardening.records import Proposal, checked
-from dissensus.protocols.hardening.roles import identity, order_roles
+from dissensus.protocols.hardening.roles import order_roles
 from dissensus.protocols.hardening.rules import Gate, Parity, Phase, State
 from dissensus.protocols.hardening.screening import Screening
 from dissensus.protocols.hardening.transitions import START, TRANSITIONS
+from dissensus.protocols.names import identity
 
 VERSION = 1
 

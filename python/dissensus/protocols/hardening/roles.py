@@ -1,11 +1,11 @@
 """Three role definitions. They say what to examine, never what to conclude."""
 
 from collections.abc import Iterable
-from unicodedata import normalize
 
 from dissensus.errors import InputError
 from dissensus.protocols.hardening.dependencies import dependencies
 from dissensus.protocols.hardening.records import Role
+from dissensus.protocols.names import identity
 
 FINANCE = Role(
     "finance",
@@ -28,11 +28,6 @@ COMPLIANCE = Role(
     consumes=("budget_envelope", "go_to_market"),
 )
 ROLES = (FINANCE, STRATEGY, COMPLIANCE)
-
-
-def identity(name: str) -> str:
-    """What is left of a name without case, spacing and punctuation, which disguise nobody."""
-    return "".join(filter(str.isalnum, normalize("NFKD", name).casefold()))
 
 
 def order_roles(roles: Iterable[Role]) -> tuple[Role, ...]:

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from dissensus.errors import InputError
 from dissensus.kernels.arrays import Floats
+from dissensus.protocols.names import identity
 from dissensus.protocols.synthesis.config import check_text
 from dissensus.protocols.synthesis.events import Action, Decision
 from dissensus.protocols.synthesis.positions import Position, as_vector, unit
 from dissensus.protocols.synthesis.rounds import SameClaim, finish, synthesize
 from dissensus.protocols.synthesis.state import Cause, Outcome, Selah, Stage, State, Vote
-from dissensus.protocols.synthesis.witnesses import person
 
 PANEL, FULL_PANEL = 3, 5
 JUDGED = (Cause.DEADLOCK, Cause.HOLLOW)  # These stop a whole round, which a step lets finish.
@@ -92,7 +92,7 @@ def _check(state: State, selah: Selah, decision: Decision) -> None:
         (state.result.witnesses if state.result else (), "may not review their own decision"),
         ([vote.witness for vote in selah.votes], "has already voted on this panel"),
     ]:
-        if person(name) in map(person, others):
+        if identity(name) in map(identity, others):
             raise InputError(f"{name!r} {objection}")
     if action not in (possible := actions(state)):
         raise InputError(f"{str(action)!r} is not possible here; choose from {', '.join(possible)}")

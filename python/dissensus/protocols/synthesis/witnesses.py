@@ -1,6 +1,5 @@
 """What each witness has done, what that allows them, and which tasks wait for one."""
 
-import unicodedata
 from bisect import bisect_right, insort
 from enum import StrEnum
 from typing import TypeAlias
@@ -9,6 +8,7 @@ import msgspec
 import numpy as np
 
 from dissensus.kernels import cosine_matrix
+from dissensus.protocols.names import identity
 from dissensus.protocols.synthesis.config import Frozen
 from dissensus.protocols.synthesis.positions import Position
 
@@ -21,11 +21,6 @@ TOPIC_REVIEWS = 10  # Whoever reviews a topic first has all of it, so a share ne
 STEPS_KEPT, STEPS_NEEDED, ONE_WAY = 20, 5, 0.5
 
 Times: TypeAlias = dict[str, list[float]]
-
-
-def person(name: str) -> str:
-    """Another case or spacing does not make another witness."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 class Docketed(Frozen, frozen=True, omit_defaults=True, tag="docketed"):
@@ -75,6 +70,7 @@ class Witnesses(msgspec.Struct):
     overturns: Times = {}
     topics: dict[str, Times] = {}
     steps: dict[str, list[Position]] = {}
+    spellings: dict[str, str] = {}  # Of witnesses and topics, which go by their `identity` above.
 
     def apply(self, task: str, record: Docketed | Reviewed | Overturned) -> None:
         match record:
@@ -88,23 +84,25 @@ class Witnesses(msgspec.Struct):
                 _note(self.overturns, witness, time)
             case Reviewed(witness, time, topic, step):
                 _note(self.reviews, witness, time)
+                for name in filter(None, (witness, topic)):
+                    self.spellings.setdefault(identity(name), name)
                 if topic:
-                    _note(self.topics.setdefault(person(topic), {}), witness, time)
+                    _note(self.topics.setdefault(identity(topic), {}), witness, time)
                 if step and step.vector.any():
-                    steps = self.steps.setdefault(person(witness), [])
+                    steps = self.steps.setdefault(identity(witness), [])
                     steps[:] = [*steps, Position(step.data)][-STEPS_KEPT:]
 
     def standing(self, name: str, now: float, topic: str | None = None) -> Standing:
         """What `name` may do now, with a task on `topic`."""
-        who, since = person(name), now - MEMORY
+        who, since = identity(name), now - MEMORY
         resolutions = _count(self.reviews, who, since)
         overturns = _count(self.overturns, who, since)
         today = _count(self.reviews, who, now - DAY)
         reputation = 1.0  # With no record, a witness may decide alone.
         if resolutions or overturns:
             reputation = max(0, resolutions - overturns) / max(1, resolutions)
-        topics = self.topics if topic is None else [person(topic)]
-        crowded = tuple(name for name in topics if self._crowds(who, name, since))
+        topics = self.topics if topic is None else [identity(topic)]
+        crowded = tuple(self.spellings.get(t, t) for t in topics if self._crowds(who, t, since))
 
         seat, why = Seat.ALONE, None
         if reputation < PANEL_FROM:
@@ -115,11 +113,12 @@ class Witnesses(msgspec.Struct):
             seat, why = Seat.PANEL, f"their reputation is {reputation:.2f}, below {ALONE_FROM}"
         elif topic and crowded:
             seat, why = Seat.PANEL, f"they did over {TOPIC_SHARE:.0%} of this topic's reviews"
-        return Standing(who, seat, why, reputation, resolutions, overturns, today, crowded)
+        name = self.spellings.get(who, name)
+        return Standing(name, seat, why, reputation, resolutions, overturns, today, crowded)
 
     def lean(self, name: str) -> float | None:
         """The mean cosine among a witness's latest steps, or None if there are too few."""
-        steps = self.steps.get(person(name), [])
+        steps = self.steps.get(identity(name), [])
         rows = np.array([step.vector for step in steps if len(step.data) == len(steps[-1].data)])
         if len(rows) < STEPS_NEEDED:
             return None
@@ -132,7 +131,7 @@ class Witnesses(msgspec.Struct):
 
 
 def _note(times: Times, witness: str, time: float) -> None:
-    known = times.setdefault(person(witness), [])
+    known = times.setdefault(identity(witness), [])
     del known[: bisect_right(known, time - MEMORY)]
     insort(known, time)
 
