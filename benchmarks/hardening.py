@@ -37,7 +37,8 @@ def show(name, work, repeat=5):
 
 
 def lock(store, recording):
-    decision = store.open(recording.proposal, recording.roles, evidence=recording.evidence)
+    proposal, roles, evidence = recording.proposal, recording.roles, recording.evidence
+    decision = store.open(proposal, roles, evidence=evidence, recording=recording.note)
     packet = store.run(decision.id, recording.panel()).packet
     echo = f"{packet.render()}\n[{packet.route}] [{packet.payload_id}] CONFIRMED"
     store.apply(decision.id, h.Echoed(echo))

@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 from dissensus import InputError
 from dissensus.cli.app import app
 from dissensus.protocols import hardening as h
-from dissensus.sandbox import Sandbox
 from dissensus.store.decisions import Decisions
 from dissensus.store.ledger import Ledger
 from tests.protocols.hardening import parties as p
+from tests.sandbox.conftest import bubblewrap  # noqa: F401
 
 PANEL = """
 from tests.protocols.hardening import parties
@@ -49,7 +49,7 @@ def filled(path, reply):
 def test_people_answer_packets(harden, tmp_path):
     shown = harden("start", "--proposal", "case.json", "--id", "office")
     packet = tmp_path / shown["packet_file"]
-    harden("receive", "office", packet, error="text that is not blank")
+    harden("receive", "office", packet, error="reply.by is blank")
     shown = harden("receive", "office", filled(packet, p.attacked()))
     assert harden("receive", "office", packet)["step"] == shown["step"]  # It counts once.
     packet = tmp_path / shown["packet_file"]
@@ -74,7 +74,7 @@ def test_the_callers_own_panel_and_a_lock_that_is_lost(harden, run_cli, tmp_path
     shown = run_cli("harden", "show", "office", "--require-lock")
     assert shown.returncode == 3
     assert "1. vulnerability: Damp?[2J [red]walls." in shown.stdout
-    shown = harden("review", "office", "--by", "Ada", "--reason", "Dried.", "--close", 1)
+    shown = harden("review", "office", "--by", "Cy", "--reason", "Dried.", "--close", 1)
     assert shown["state"] == "PROVISIONAL_LOCK"
 
 
@@ -95,15 +95,28 @@ def test_the_recording_is_judged_afresh_and_says_what_it_is(harden, examples):
     assert harden("start", *recording, "--domain", "finance")["state"] == "REFRAME_REQUIRED"
 
 
+@pytest.mark.usefixtures("bubblewrap")
 def test_r0_calls_the_real_sandbox(harden):
-    if not p.screen("```python\npass\n```", Sandbox()).passed:
-        pytest.skip("needs a working sandbox")
     start = "start", "--proposal", "case.json", "--scope"
-    assert harden(*start, "```python\nprint(6 * 7)\n```")["state"] == "EXPLORING"
-    assert "ZeroDivisionError" in harden(*start, "```python\nprint(1 / 0)\n```")["reason"]
+    reason = harden(*start, "```python\nprint(1 / 0)\n```")["reason"]
+    assert reason.endswith("in scope failed: line 2: ZeroDivisionError: division by zero")
 
 
 def test_a_misspelt_field_is_named(harden, tmp_path):
     (tmp_path / "bad.toml").write_text('[proposal]\nproblem = "Buy?"\ndomian = "finance"\n')
     harden("start", "--proposal", "bad.toml", error="unknown field `domian`")
     assert not (tmp_path / "dissensus.db").exists()
+
+
+def test_the_exit_status_tells_a_script_what_it_may_do(harden):
+    def status(*arguments):
+        return CliRunner().invoke(app, ["harden", *arguments]).exit_code
+
+    assert status("start", "Should I adopt a cat?") == 3  # It halts.
+    with Ledger("dissensus.db") as ledger:
+        store = Decisions(ledger)
+        store.open(p.PROPOSAL, h.ROLES, evidence=[p.EVIDENCE], id="office")
+        store.run("office", p.panel())
+        assert status("show", "office", "--require-lock") == 0
+        store.run_workflow("office", {})
+        assert status("show", "office", "--require-lock") == 3  # Or it would be done twice.

@@ -1,12 +1,14 @@
-import pytest
+import shutil
+import subprocess
 
-from dissensus.sandbox.bubblewrap import execute
-from dissensus.sandbox.limits import Limits, SandboxError
+import pytest
 
 
 @pytest.fixture(scope="session")
 def bubblewrap():
-    try:
-        execute("", Limits())
-    except SandboxError as error:
-        pytest.skip(f"needs a working sandbox: {error}")
+    """Asks bubblewrap itself, so that a fault in our use of it fails and does not skip."""
+    if not shutil.which("bwrap"):
+        pytest.skip("needs bubblewrap")
+    probe = ["bwrap", "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "true"]
+    if (result := subprocess.run(probe, capture_output=True, text=True)).returncode:
+        pytest.skip(f"needs user namespaces: {result.stderr.strip()}")

@@ -6,10 +6,11 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from dissensus import DissensusError, InputError
+from dissensus import InputError
+from dissensus.errors import ConflictError, NotFoundError
 from dissensus.protocols import hardening as h
 from dissensus.protocols.hardening.screening import Finding, Screening
-from dissensus.store.decisions import Decisions, UnknownDecisionError
+from dissensus.store.decisions import Decisions
 from dissensus.store.ledger import Ledger, LedgerError
 from dissensus.store.playbooks import StoredPlaybook
 from tests.protocols.hardening import parties as p
@@ -75,9 +76,13 @@ def test_there_is_no_reasoning_without_an_agent(store):
 
 def test_a_recording_answers_only_its_own_proposal(store, examples):
     data = msgspec.toml.decode((examples / "enterprise-tier.toml").read_bytes())
-    start(store, problem="Should I adopt a cat?")
+    tape = h.Recording.from_dict(data)
+    store.open(p.PROPOSAL, h.ROLES, id="office", recording=tape.note)
     with pytest.raises(InputError, match="only its own proposal"):
-        store.run("office", h.Recording.from_dict(data).panel())
+        store.run("office", tape.panel())
+    store.open(tape.proposal, h.ROLES, id="tier")
+    with pytest.raises(InputError, match="would pass for live ones"):
+        store.run("tier", tape.panel())
 
 
 @pytest.mark.parametrize("field", ["problem", "scope", "details"])
@@ -170,9 +175,9 @@ def test_a_retry_counts_once_and_a_stale_verdict_not_at_all(store):
     rejected = store.apply("office", p.REJECT, seen)
     assert store.apply("office", p.REJECT, seen) == rejected == start(store)
     assert store.run("office", p.panel(validator=None)).state == "PROVISIONAL_LOCK"
-    with pytest.raises(h.OutOfTurnError, match=f"answers step {seen}"):
+    with pytest.raises(ConflictError, match=f"answers step {seen}"):
         store.apply("office", p.CONFIRM, seen)
-    with pytest.raises(h.OutOfTurnError, match="is taken"):
+    with pytest.raises(ConflictError, match="is taken"):
         start(store, scope="Another.")
 
 
@@ -184,7 +189,7 @@ def test_of_rival_verdicts_one_counts(tmp_path):
         with Ledger(tmp_path / "l.db") as ledger:
             try:
                 return Decisions(ledger).apply("office", replace(p.CONFIRM, by=f"v{number}"), seen)
-            except h.OutOfTurnError:
+            except ConflictError:
                 return None
 
     with ThreadPoolExecutor(4) as pool:
@@ -242,35 +247,8 @@ def test_each_decision_has_its_own_evidence_beside_what_is_shared(store):
 def test_bad_ids(store):
     with pytest.raises(InputError, match="an id has"):
         start(store, "../office")
-    with pytest.raises(UnknownDecisionError):
+    with pytest.raises(NotFoundError):
         store.get("office")
-
-
-def test_a_workflow_runs_once_and_only_under_its_lock(store):
-    build = h.Action("BUILD", "Fit it out.", inputs=("budget_envelope",), outputs=("office",))
-    launch = h.Action("LAUNCH", "Move in.", inputs=("office",))
-    agents, ran = [p.Agent(actions=(launch,)), p.Agent(actions=(build,)), p.Agent()], []
-
-    def handle(step, inputs):
-        ran.append(step.type)
-        return dict.fromkeys(step.outputs, "done")
-
-    def find_asbestos(step, inputs):
-        store.apply("office", h.Flagged("Ada", ("Asbestos.",)))
-        return {"office": "unsafe"}
-
-    run(store, *agents, validator=None)
-    with pytest.raises(DissensusError, match="PROVISIONAL_LOCK"):
-        store.run_workflow("office", {"BUILD": handle, "LAUNCH": handle})
-    store.apply("office", p.CONFIRM)
-    with pytest.raises(DissensusError, match="stopped before S02"):
-        store.run_workflow("office", {"BUILD": find_asbestos, "LAUNCH": handle})
-    store.apply("office", h.Reviewed("Ada", "Removed.", (1,)))
-    store.apply("office", p.CONFIRM)
-    store.run_workflow("office", {"BUILD": handle, "LAUNCH": handle})
-    with pytest.raises(DissensusError, match="CONVERGED"):
-        store.run_workflow("office", {"BUILD": handle, "LAUNCH": handle})
-    assert ran == ["BUILD", "LAUNCH"]
 
 
 def test_the_first_format_still_opens(store):

@@ -139,7 +139,7 @@ def show(
     ] = None,
     claims: Annotated[bool, typer.Option("--claims", help="Add each claim's grounding.")] = False,
     locked: Annotated[
-        bool, typer.Option("--require-lock", help="Exit with status 3 unless LOCKED or CONVERGED.")
+        bool, typer.Option("--require-lock", help="Exit with status 3 unless it is LOCKED.")
     ] = False,
     ledger: options.LedgerPath = options.DEFAULT_LEDGER,
     as_json: options.AsJson = False,
@@ -159,12 +159,12 @@ def show(
             return
         decision = store.get(id)
         if outcome:
-            view.print_outcome(decision, outcome)
+            typer.echo(getattr(decision.outcome(), f"to_{outcome}")().encode(), nl=False)
         elif as_json:
             say_json(view.as_record(decision))
         else:
             view.report(decision, store.related(id), history=True, claims=claims)
-    if locked and decision.state not in ("LOCKED", "CONVERGED"):
+    if locked and decision.state != "LOCKED":
         raise typer.Exit(FAIL_ON_MATCHED)
 
 
@@ -184,11 +184,11 @@ def resume(
     """Go on after a rejection, a reframing or a crash, and write the packet that is due."""
     from dissensus.cli import harden_files as files
 
-    seated, replayed = files.read_panel(recording, panel)
+    seated, _ = files.read_panel(recording, panel)
     with _opened(ledger) as store:
         decision = store.get(id)
-        if replayed and replayed.note != decision.recording:
-            raise InputError(f"decision {id} was not started from this recording")
+        if seated:
+            seated.check(decision)
         if proposal or results:
             case = files.read_case(proposal, None)
             if case.roles not in (None, decision.roles):
@@ -281,3 +281,5 @@ def _report(store: "Decisions", decision: "Decision", packets: Path | None, as_j
     else:
         spoke = isinstance(decision.history[-1].event, Contributed)
         view.report(decision, agents=spoke, packet=written)
+    if decision.state in ("HALT", "UNRESOLVED"):
+        raise typer.Exit(FAIL_ON_MATCHED)

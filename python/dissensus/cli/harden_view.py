@@ -16,8 +16,8 @@ _NEXT = {
     "attack": "have an adversary fill in the packet, then: dissensus harden receive {id} FILE",
     "contribution": "have {speaker} fill in the packet, then: dissensus harden receive {id} FILE",
     "echo": "have the partner echo the packet, then: dissensus harden receive {id} FILE",
-    "validation": "dissensus harden validate {id} --by NAME --confirm WHY (or --reject WHAT)",
-    "review": "dissensus harden review {id} --by NAME --reason TEXT --close NUMBER (or --score)",
+    "validation": "dissensus harden validate {id} --step {step} --by NAME --confirm|--reject WHY",
+    "review": "dissensus harden review {id} --step {step} --by NAME --reason TEXT --close NUMBER",
     "reframing": "dissensus harden resume {id} --proposal FILE",
     "workflow": "dissensus harden show {id} --outcome markdown",
 }
@@ -42,6 +42,7 @@ def report(
         "Foundation": _foundation(decision) if history else (),
         "Agents": _agents(decision, claims) if agents else (),
         "Open findings": (f"{f.number}. {f.kind}: {f.text}" for f in decision.open_findings),
+        "Closed findings": _closed(decision) if history else (),
         "Related decisions": (f"{entry.decision}: {entry.text}" for entry in related),
         "History": _history(decision) if history else (),
     }
@@ -60,7 +61,10 @@ def report(
         if packet:
             say(f"Wrote {packet}")
         speaker = decision.speaker.name if decision.speaker else ""
-        say("Next: " + _NEXT[decision.needs].format(id=decision.id, speaker=speaker))
+        say(
+            "Next: "
+            + _NEXT[decision.needs].format(id=decision.id, step=decision.step, speaker=speaker)
+        )
 
 
 def as_record(decision: Decision) -> dict[str, object]:
@@ -70,12 +74,6 @@ def as_record(decision: Decision) -> dict[str, object]:
     history = [{"move": s.move, "state": s.state, "reason": s.reason} for s in decision.history]
     supporters = [turn.agent for turn in decision.supporters]
     return record | {"supporters": supporters, "history": history}
-
-
-def print_outcome(decision: Decision, format: str) -> None:
-    if decision.recording:  # On standard error, so that the document still parses.
-        say(f"This is a recording. {one_line(decision.recording)}", err=True)
-    typer.echo(getattr(decision.outcome(), f"to_{format}")().encode(), nl=False)
 
 
 def _output(decision: Decision) -> Iterator[str]:
@@ -109,6 +107,13 @@ def _agents(decision: Decision, claims: bool) -> Iterator[str]:
                 yield f" {checked.step}, {checked.grounding}{refs}: {checked.claim.text}"
         for mode in turn.failure_modes:
             yield f" {mode.kind}: {mode.reason}"
+
+
+def _closed(decision: Decision) -> Iterator[str]:
+    for finding in decision.findings:
+        if finding.closed:
+            yield f"{finding.number}. {finding.kind}: {finding.text}"
+            yield f" {finding.closed}"
 
 
 def _history(decision: Decision) -> Iterator[str]:

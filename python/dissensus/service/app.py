@@ -18,7 +18,6 @@ from dissensus.errors import (
     MissingExtraError,
     NotFoundError,
 )
-from dissensus.protocols.hardening import OutOfTurnError
 from dissensus.service import compute, live
 from dissensus.service.api import Api, Problem, Shortcut, respond
 from dissensus.service.bodies import MalformedError, TooLargeError
@@ -27,7 +26,6 @@ from dissensus.service.gate import Gate
 from dissensus.service.protocols import hardening, resonance, synthesis
 from dissensus.service.protocols.stores import Stores
 from dissensus.service.witness import page
-from dissensus.store.decisions import UnknownDecisionError
 from dissensus.store.ledger import Ledger
 from dissensus.store.live import (
     LiveSessions,
@@ -39,9 +37,7 @@ from dissensus.text.symbolic import ComparisonError
 _STATUSES: dict[type[Exception], int] = {
     MalformedError: 400,
     NotFoundError: 404,
-    UnknownDecisionError: 404,
     ConflictError: 409,
-    OutOfTurnError: 409,
     TooLargeError: 413,
     InputError: 422,
     MissingExtraError: 422,

@@ -4,18 +4,18 @@ import re
 import secrets
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from dissensus.errors import InputError
+from dissensus.errors import ConflictError, InputError, NotFoundError
 from dissensus.protocols.hardening import events
 from dissensus.protocols.hardening.context import ContextEntry
 from dissensus.protocols.hardening.decision import Decision, Step
 from dissensus.protocols.hardening.events import Event, event_name
 from dissensus.protocols.hardening.fields import as_tuple
-from dissensus.protocols.hardening.machine import VERSION, OutOfTurnError, advance, replay
+from dissensus.protocols.hardening.machine import VERSION, advance, replay
 from dissensus.protocols.hardening.mesh import claims_of
 from dissensus.protocols.hardening.orchestrator import Brief, Panel
 from dissensus.protocols.hardening.playbooks import Add, Delta, Increment
@@ -27,14 +27,11 @@ from dissensus.store.context import StoredContext
 from dissensus.store.decision_entries import Glance, Stored, read
 from dissensus.store.ledger import Entry, Ledger, LedgerError
 from dissensus.store.playbooks import StoredPlaybook
+from dissensus.store.workflow_runs import WorkflowRun
 
 _FAMILY = "hardening"
 _REMEMBERED = 64
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")  # Ids name files, and parts of URLs.
-
-
-class UnknownDecisionError(InputError):
-    """The ledger has no decision with this id."""
 
 
 class Summary(msgspec.Struct, frozen=True):
@@ -75,7 +72,7 @@ class Decisions:
         if not _ID.fullmatch(id):
             raise InputError(f"an id has 1 to 100 letters, digits, dots and dashes, not {id!r}")
         proposal = checked(proposal, Proposal, "the proposal")
-        screening = screen(proposal.text(), self._runner)
+        screening = screen(proposal.texts(), self._runner)
         with self.ledger.transaction():
             given = self._give(id, evidence)
             event = events.Opened(id, proposal, tuple(roles), screening, given, recording)
@@ -84,7 +81,7 @@ class Decisions:
                 earlier = self.get(id)
                 first = earlier.history[0].event
                 if replace(first, screening=screening) != decision.history[0].event:
-                    raise OutOfTurnError(f"the id {id} is taken by another decision")
+                    raise ConflictError(f"the id {id} is taken by another decision")
                 return earlier
             if decision.state != State.HALT:
                 known = ContextEntry("decision", proposal.problem, f"decision-{id}", decision=id)
@@ -95,7 +92,7 @@ class Decisions:
         """The decision as its entries make it. A step that the table forbids does not replay."""
         last = self.ledger.last(id, _FAMILY)
         if last is None:
-            raise UnknownDecisionError(f"{self.ledger.path} has no decision {id!r}")
+            raise NotFoundError(f"{self.ledger.path} has no decision {id!r}")
         if known := self._recent.get(last.sig):
             return known
         entries = list(self.ledger.entries(id, _FAMILY))
@@ -140,7 +137,7 @@ class Decisions:
     ) -> Decision:
         """Answer REFRAME_REQUIRED with a changed proposal or new evidence, from R0 on."""
         proposal = checked(proposal, Proposal, "the proposal")
-        screening = screen(proposal.text(), self._runner)
+        screening = screen(proposal.texts(), self._runner)
         with self.ledger.transaction():
             event = events.Reframed(proposal, screening, self._give(id, evidence))
             return self._apply(id, event, step)
@@ -205,15 +202,16 @@ class Decisions:
         handlers: Mapping[str, Handler],
         inputs: Mapping[str, Any] | None = None,
         done: Done | None = None,
+        *,
+        take_over: bool = False,
     ) -> Done:
-        """Run a LOCKED decision's workflow, while the lock holds. Then it is CONVERGED."""
-        decision = self.get(id)
-        outputs = decision.outcome().workflow.run(handlers, _Lock(self, decision), inputs, done)
-        with self.ledger.transaction():
-            if (state := _Lock(self, decision).state) != State.LOCKED:
-                raise OutOfTurnError(f"the workflow has run, but decision {id} is now {state}")
-            self.apply(id, events.Completed())
-        return outputs
+        """Run the steps of a LOCKED decision that have not run yet. Then it is CONVERGED.
+
+        One run goes at a time. `take_over` displaces one whose process has died. `done` gives the
+        outputs of steps that were done in some other way.
+        """
+        run = WorkflowRun(self.ledger, lambda: self.get(id), handlers, inputs or {})
+        return run.execute(done or {}, take_over, lambda: self.apply(id, events.Completed()))
 
     def _apply(self, id: str, event: Event, step: int | None) -> Decision:
         with self.ledger.transaction():
@@ -223,7 +221,7 @@ class Decisions:
             if step is not None and step != decision.step:
                 if 0 < step < decision.step and decision.history[step].event == event:
                     return decision
-                raise OutOfTurnError(
+                raise ConflictError(
                     f"this answers step {step} of decision {id}, which is now at step "
                     f"{decision.step}: it is {decision.state} and {decision.waiting}"
                 )
@@ -281,16 +279,3 @@ class Decisions:
                 else:
                     deltas.append(Add(event.validation.reason, "Why validators rejected"))
                 playbook.apply(*deltas)
-
-
-class _Lock(NamedTuple):
-    """The live state of one agreement. A lock on a later agreement is no licence for this one."""
-
-    store: Decisions
-    decision: Decision
-
-    @property
-    def state(self) -> str:
-        now = self.store.get(self.decision.id)
-        superseded = now.state == State.LOCKED and now.packet != self.decision.packet
-        return "locked on another agreement" if superseded else now.state

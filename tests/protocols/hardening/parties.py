@@ -59,7 +59,7 @@ def echo_of(packet):
 
 def opened(roles=h.ROLES, **changes):
     proposal = replace(PROPOSAL, **changes)
-    return h.advance(None, h.Opened("office", proposal, roles, screen(proposal.text(), None)))
+    return h.advance(None, h.Opened("office", proposal, roles, screen(proposal.texts(), None)))
 
 
 def debated(decision, recommendations, **more):

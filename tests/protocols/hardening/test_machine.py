@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from dissensus import InputError
+from dissensus.errors import ConflictError
 from dissensus.protocols import hardening as h
 from dissensus.protocols.diagrams import mermaid
 from dissensus.protocols.hardening.rules import foundation_floor, model_parity
@@ -47,7 +48,7 @@ def test_any_fatal_halts(changes, check):
     assert [name for name, result in decision.gate.results.items() if result == "FATAL"] == [check]
     assert (decision.state, decision.needs) == ("HALT", None)
     assert check in decision.reason
-    with pytest.raises(h.OutOfTurnError, match="is HALT and has ended"):
+    with pytest.raises(ConflictError, match="is HALT and has ended"):
         h.advance(decision, p.attacked())
 
 
@@ -103,6 +104,9 @@ def test_tiers_are_never_guessed_from_a_substring():
         (["Invest $2.4M.", "Invest $24M.", "Invest $2,400,000."], ["finance", "compliance"]),
         (["Do not open it.", "Don't open it", "Open it."], ["finance", "strategy"]),
         (["I don't know."] * 3, []),
+        (["Open it.", "I agree.", "I agree."], []),
+        (["Open it.", "Same as finance", "Same as finance"], []),
+        (["Agree to the lease.", "Agree to the lease.", "No."], ["finance", "strategy"]),
     ],
 )
 def test_agreement_is_computed(recommendations, supporters):
@@ -122,7 +126,7 @@ def test_without_agreement_it_never_enters_implementation_and_ends_after_five_ro
 
 @pytest.mark.parametrize(("by", "round"), [("strategy", 1), ("finance", 2), ("stranger", 1)])
 def test_agents_speak_in_turn(by, round):
-    with pytest.raises(h.OutOfTurnError, match="waits for finance in round 1"):
+    with pytest.raises(ConflictError, match="waits for finance in round 1"):
         h.advance(p.exploring(), p.turn(by, round, "Go."))
 
 
@@ -180,7 +184,7 @@ def test_the_validator_is_a_third_party(name):
 
 @pytest.mark.parametrize("reach", [p.opened, p.exploring, p.provisional, p.locked])
 def test_a_confirm_counts_only_in_provisional_lock(reach):
-    with pytest.raises(h.OutOfTurnError):
+    with pytest.raises(ConflictError):
         h.advance(reach(), p.CONFIRM)
 
 
@@ -199,7 +203,7 @@ def test_a_rejection_needs_a_new_agreement_and_a_new_echo():
 def test_only_a_person_clears_the_guard():
     decision = p.echoed(vulnerabilities=("No exit.",), blind_spots=("Parking.",))
     assert decision.state == HUMAN
-    with pytest.raises(h.OutOfTurnError, match="with CONFIRM"):
+    with pytest.raises(ConflictError, match="with CONFIRM"):
         h.advance(decision, p.CONFIRM)
     with pytest.raises(InputError, match="cannot be the reviewer"):
         h.advance(decision, h.Reviewed("strategy", "Fine.", (1, 2)))
@@ -208,6 +212,45 @@ def test_only_a_person_clears_the_guard():
     decision = h.advance(decision, h.Reviewed("Ada", "There is a break clause.", (1,)))
     assert (decision.state, decision.guard.reason) == (HUMAN, "1 blind spot(s) remain open")
     assert h.advance(decision, h.Reviewed("Ada", "Enough.", (2,))).state == "PROVISIONAL_LOCK"
+
+
+def test_whoever_overruled_the_guard_cannot_also_confirm():
+    decision = h.advance(p.echoed(blind_spots=("Parking.",)), h.Reviewed("Ada", "Enough.", (1,)))
+    assert decision.reason == "Ada closed finding 1, and the guard passes"
+    with pytest.raises(InputError, match="someone else must confirm"):
+        h.advance(decision, replace(p.CONFIRM, by="ADA"))
+    assert h.advance(decision, replace(p.REJECT, by="Ada")).state == "EXPLORING"
+    assert h.advance(decision, p.CONFIRM).state == "LOCKED"
+
+
+def test_the_packet_holds_what_the_steps_will_be_given():
+    build = h.Action("BUILD", "Fit it out.", inputs=("budget_envelope", "roi_model"))
+    decision = p.debated(p.exploring(), p.AGREED, actions=(build,))
+    text = " ".join(decision.outcome().workflow.given["roi_model"].split())
+    assert f"GIVEN: [budget_envelope, roi_model] {text}" in decision.packet.body.splitlines()
+
+
+def test_an_open_fence_in_one_field_hides_no_code_in_the_next():
+    decision = p.opened(scope="````text", stakes="A lease.\n```sql\nDROP TABLE t\n```")
+    assert decision.state == "HALT"
+    assert "line 2 of stakes looks like code" in p.opened(stakes="High.\nimport os").reason
+
+
+@pytest.mark.parametrize(
+    ("event", "cause"),
+    [
+        (p.attacked(by=" "), "by is blank"),
+        (p.attacked(101), "attack.score must be at most 100"),
+        (p.attacked("high"), "attack.score must be `int`, not `str`"),
+        (h.Attacked("Bo", h.Attack((), 80)), "attack.attacks must list at least 1"),
+        ({"type": "attacked", "by": "Bo"}, "it lacks the field `attack`"),
+        (h.Validated("Bo", h.Validation("OK", "Fine.")), "validation.verdict cannot be 'OK'"),
+    ],
+)
+def test_a_bad_field_is_named_in_plain_words(event, cause):
+    with pytest.raises(InputError) as caught:
+        h.advance(p.opened(), event)
+    assert str(caught.value) == f"the event is not valid: {cause}"
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,7 @@ class Lock(RuleBasedStateMachine):
         self.votes, self.replies = {}, []
         self.echoed = self.confirmed = False
         self.score, self.raised, self.closed = None, 0, set()
+        self.reviewers = set()
 
     def send(self, event):
         packet = self.decision.packet
@@ -64,12 +65,14 @@ class Lock(RuleBasedStateMachine):
                 self.echoed = event.reply == p.echo_of(packet)
             case h.Reviewed() if event.by not in INSIDERS:
                 self.closed.update(event.closes)
+                self.reviewers.add(event.by)
                 self.score = self.score if event.score is None else event.score
             case h.Validated() if event.validation.verdict == "REJECT":
                 self.votes, self.echoed = {}, False
         # A confirmation counts only if it came after everything else was in place.
         if isinstance(event, h.Validated):
-            self.confirmed = event.validation.verdict == "CONFIRM" and event.by not in INSIDERS
+            outside = event.by not in {*INSIDERS, *self.reviewers}
+            self.confirmed = event.validation.verdict == "CONFIRM" and outside
         self.confirmed &= self.is_hardened()
         self.a_lock_was_earned()
 
@@ -97,7 +100,12 @@ class Lock(RuleBasedStateMachine):
         def usually(honest, others):
             return honest if random.random() < 0.7 else random.choice(others)
 
-        decision, by, score = self.decision, usually("Ada", INSIDERS), usually(FLOOR, [100, 69, 0])
+        outsider = "Ada" if kind == "review" else usually("Bo", ["Ada"])
+        decision, by, score = (
+            self.decision,
+            usually(outsider, INSIDERS),
+            usually(FLOOR, [100, 69, 0]),
+        )
         found = {key: usually((), [("A flaw.",)]) for key in ("vulnerabilities", "blind_spots")}
         match kind:
             case "attack":
@@ -151,10 +159,11 @@ GUARD = rules.accuracy_guard
         (agreement, "_count_votes", lambda decision: agreement.verify(p.AGREED)),
         (machine, "check_reply", lambda *_: None),
         (machine, "admit_validator", lambda *_: None),
+        (machine, "_require_second_opinion", lambda *_: None),
         (rules, "accuracy_guard", lambda score, domain, *found: GUARD(100, domain, *found)),
         (rules, "accuracy_guard", lambda *checks: GUARD(*checks[:3], [])),
     ],
-    ids=["agreement", "echo", "validator", "floor", "blind spots"],
+    ids=["agreement", "echo", "validator", "reviewer", "floor", "blind spots"],
 )
 def test_the_search_finds_a_check_that_was_taken_out(monkeypatch, module, name, fault):
     monkeypatch.setattr(module, name, fault)

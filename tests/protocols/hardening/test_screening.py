@@ -94,7 +94,7 @@ def test_the_runner_decides():
     screening = screen(CODE, Recorder(Finding(False, "it crashed")))
     assert (screening.passed, screening.reason) == (
         False,
-        "the python code from line 4 failed: it crashed",
+        "the python code in the proposal failed: it crashed",
     )
 
 

@@ -16,7 +16,7 @@ from dissensus.protocols.hardening.events import (
     Reviewed,
     Validated,
 )
-from dissensus.protocols.hardening.machine import OutOfTurnError, advance, load, save
+from dissensus.protocols.hardening.machine import advance, load, save
 from dissensus.protocols.hardening.orchestrator import (
     Adversary,
     Agent,
@@ -75,7 +75,6 @@ __all__ = [
     "Figure",
     "Flagged",
     "Opened",
-    "OutOfTurnError",
     "Panel",
     "Partner",
     "Playbook",

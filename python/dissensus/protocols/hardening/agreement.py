@@ -13,6 +13,12 @@ from dissensus.protocols.hardening.packets import Packet, one_line, seal
 from dissensus.protocols.hardening.workflow import Workflow
 from dissensus.protocols.verification import Verdict, verify
 
+# Two agents who say this have agreed on nothing that could be carried out.
+_POINTS_ELSEWHERE = re.compile(
+    r"((i|we) )?((also|fully|strongly) )?(agreed?|concur|second)( with .*| that| this)?"
+    r"|(the )?same( as .*)?|ditto|likewise|(as|see) (above|before)|<.*>"
+)
+
 
 def judge(decision: Decision, event: Contributed) -> Judgement:
     turn = examine(event, decision.turns)
@@ -58,7 +64,8 @@ def _count_votes(decision: Decision) -> Verdict:
     `verify` looks for the answer within a reply, so to it "Yes, $4M" and "Yes, $2M" both say yes.
     A recommendation that it would cut short is put to it again, as one unbroken sentence.
     """
-    said = [turn.recommendation or "" for turn in decision.latest]
+    offered = (turn.recommendation or "" for turn in decision.latest)
+    said = ["" if _POINTS_ELSEWHERE.fullmatch(_words(text)) else text for text in offered]
     # A replay must not depend on which extras are installed.
     count = partial(verify, question=decision.proposal.problem, symbolic=False)
     paths = [
@@ -97,6 +104,10 @@ def _packet(decision: Decision, workflow: Workflow) -> Packet:
         fields.append(("FOR" if n in verdict.supporters else "NOT_FOR", said))
         if turn.compression:
             fields.append(("BECAUSE", turn.compression.integrate.text))
+    given: dict[str, list[str]] = {}  # An agent's products share one text.
+    for name, text in workflow.given.items():
+        given.setdefault(text or "", []).append(name)
+    fields += [("GIVEN", f"[{', '.join(names)}] {text}") for text, names in given.items()]
     for step in workflow.steps:
         flow = f"[{', '.join(step.inputs)}] -> [{', '.join(step.outputs)}]"
         fields.append((step.id, f"{step.type} by {step.owner}: {step.description} {flow}"))

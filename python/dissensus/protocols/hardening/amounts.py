@@ -69,7 +69,7 @@ _NUMBER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _READABLE = re.compile(r"(\d{1,30}|[1-9]\d{0,2}(,\d{3}){1,9})?(\.\d{1,30})?(e[+-]?\d+)?")
-_CLAUSE_END = re.compile(r"[;\n]|[,.](?=\s)|\b(?:and|but|while|whereas)\b", re.IGNORECASE)
+CLAUSE_END = re.compile(r"[;\n]|[,.](?=\s)|\b(?:and|but|while|whereas)\b", re.IGNORECASE)
 _NEAR = 60  # How many characters to either side may qualify a number.
 
 _FALLS = "loss|deficit|shortfall|drop|decline|decrease|fall|reduction"
@@ -96,7 +96,7 @@ def unit_of(name: str) -> str:
 def amounts(text: str) -> Iterator[Amount]:
     """Every number in the text. Digits that end a name, as in Q3 or SOC2, are no number."""
     text = normalize("NFKC", text).replace("−", "-").replace("–", "-")
-    for clause in _CLAUSE_END.split(text):
+    for clause in CLAUSE_END.split(text):
         for found in _NUMBER.finditer(clause):
             if found["year"]:
                 yield Amount(found[0], Decimal(found["year"]))
@@ -104,6 +104,11 @@ def amounts(text: str) -> Iterator[Amount]:
                     yield Amount(found[0], Decimal(found[part]), unit=f"date {part}")
             elif not found["spelt"] or found["scale"] or found["unit"] or found[0].lower() != "one":
                 yield _amount(found, clause)
+
+
+def without_amounts(clause: str) -> str:
+    """What is left when the numbers go, with their units."""
+    return _NUMBER.sub(" ", clause)
 
 
 def _amount(found: re.Match[str], clause: str) -> Amount:

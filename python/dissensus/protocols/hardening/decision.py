@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from dissensus.errors import InputError
 from dissensus.protocols.hardening import rules
-from dissensus.protocols.hardening.events import Event, Validated
+from dissensus.protocols.hardening.events import Event, Reviewed, Validated
 from dissensus.protocols.hardening.mesh import FailureMode, Reasoning
 from dissensus.protocols.hardening.outcome import Outcome, synthesize
 from dissensus.protocols.hardening.packets import Packet
@@ -140,6 +140,10 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
         return tuple(step.event for step in self.history if isinstance(step.event, Validated))
 
     @property
+    def reviewers(self) -> tuple[str, ...]:
+        return tuple(step.event.by for step in self.history if isinstance(step.event, Reviewed))
+
+    @property
     def open_findings(self) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if not finding.closed)
 
@@ -176,6 +180,7 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
             claim=self.claim,
             state=self.state,
             vulnerability=self.disclosure.key_vulnerability if self.disclosure else "",
+            recording=self.recording,
         )
         try:
             return compose(contributions)

@@ -7,12 +7,10 @@ from functools import lru_cache
 
 from dissensus.protocols.hardening.amounts import DOWN, Amount, amounts, unit_of
 from dissensus.protocols.hardening.context import ContextEntry
-from dissensus.protocols.hardening.wording import keywords
 
 _COARSEST_ROUNDING = Decimal("0.05")  # 1,465,000 does round to "$1M", but that misleads.
 _LOOSEST_BOUND = Decimal("0.1")
 _SMALLEST_BARE_SUM = 10_000
-_STEM = 5  # Letters enough to tell words apart, and few enough to leave their endings off.
 _DOLLARS = {"$", "USD", "AUD", "CAD", "HKD", "NZD", "SGD"}
 _FILLER = frozenset(["actual", "and", "for", "per", "the"])
 _PLANNED = frozenset(["budget", "budgeted", "plan", "planned", "target", "variance"])
@@ -43,13 +41,6 @@ def unmatched(claim: str, evidence: Iterable[ContextEntry]) -> list[str]:
         return any(name in meant and _matches(amount, actual) for actual, name in known)
 
     return list(dict.fromkeys(amount.text for amount in stated if not is_borne_out(amount)))
-
-
-def is_about(claim: str, evidence: Iterable[ContextEntry]) -> bool:
-    """Whether the claim states a number, or has a keyword that the evidence has."""
-    texts = (text for e in evidence for text in (e.text, *(figure.name for figure in e.figures)))
-    said = {word[:_STEM] for word in keywords(claim)}
-    return any(amounts(claim)) or any(word[:_STEM] in said for t in texts for word in keywords(t))
 
 
 def _meant(amount: Amount, names: set[frozenset[str]]) -> set[frozenset[str]]:

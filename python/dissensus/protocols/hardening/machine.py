@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from dissensus.errors import InputError
+from dissensus.errors import ConflictError, InputError
 from dissensus.files import check_version
 from dissensus.protocols.hardening import agreement, events, rules
 from dissensus.protocols.hardening.decision import Decision, Finding, Judgement, Step
@@ -20,10 +20,6 @@ from dissensus.protocols.hardening.transitions import START, TRANSITIONS
 from dissensus.protocols.names import identity
 
 VERSION = 1
-
-
-class OutOfTurnError(InputError):
-    """The event is well formed, but the decision is not, or no longer, waiting for it."""
 
 
 class _Saved(NamedTuple):
@@ -116,7 +112,7 @@ def _opened(_: None, event: events.Opened) -> _Move:
 def _reframed(decision: Decision, event: events.Reframed) -> _Move:
     old, new = decision.proposal, event.proposal
     evidence = tuple(dict.fromkeys(decision.evidence + event.evidence))
-    if (new.text().split(), evidence) == (old.text().split(), decision.evidence):
+    if new.reads_like(old) and evidence == decision.evidence:
         raise InputError("the proposal has not changed, so the attack on it stands")
     if rules.foundation_floor(new.domain) < (floor := rules.foundation_floor(old.domain)):
         raise InputError(f"a reframing cannot lower the floor from the {floor} of {old.domain!r}")
@@ -205,6 +201,7 @@ def _echoed(decision: Decision, event: events.Echoed) -> _Move:
 def _validated(decision: Decision, event: events.Validated) -> _Move:
     admit_validator(decision, event.by)
     if event.validation.verdict == "CONFIRM":
+        _require_second_opinion(decision, event.by)
         while decision.phase != Phase.IMPLEMENTATION:
             decision = _next_round(decision, State.LOCKED)
         return _Move("CONFIRM", decision, f"{event.by} confirmed: {event.validation.reason}")
@@ -239,9 +236,10 @@ def _reviewed(decision: Decision, event: events.Reviewed) -> _Move:
         replace(f, closed=note) if f.number in event.closes else f for f in decision.findings
     )
     score = decision.score if event.score is None else event.score
-    return _guarded(
-        replace(decision, findings=tuple(findings), score=score), f"{event.by} reviewed"
-    )
+    done = [f"closed finding {number}" for number in sorted(set(event.closes))]
+    done += [f"scored it {score}"] * (event.score is not None)
+    decision = replace(decision, findings=tuple(findings), score=score)
+    return _guarded(decision, f"{event.by} {', '.join(done)}")
 
 
 def _failed(decision: Decision, event: events.Failed) -> _Move:
@@ -313,9 +311,15 @@ def _require_outsider(decision: Decision, name: str, seat: str, adversary_too: b
             raise InputError(f"{name} is {part} in decision {decision.id}, so cannot be {seat}")
 
 
-def _out_of_turn(decision: Decision | None, what: str) -> OutOfTurnError:
+def _require_second_opinion(decision: Decision, name: str) -> None:
+    """Or one person could overrule the guard, and then be the only check on that."""
+    if identity(name) in map(identity, decision.reviewers):
+        raise InputError(f"{name} reviewed decision {decision.id}, so someone else must confirm it")
+
+
+def _out_of_turn(decision: Decision | None, what: str) -> ConflictError:
     if decision is None:
-        return OutOfTurnError(f"a decision must be opened before it is {what}")
-    return OutOfTurnError(
+        return ConflictError(f"a decision must be opened before it is {what}")
+    return ConflictError(
         f"decision {decision.id} is {decision.state} and {decision.waiting}, so it cannot be {what}"
     )

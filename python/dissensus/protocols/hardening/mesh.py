@@ -9,8 +9,9 @@ import msgspec
 from dissensus.monitor import Monitor
 from dissensus.protocols.hardening.context import ContextEntry
 from dissensus.protocols.hardening.events import Contributed
-from dissensus.protocols.hardening.figures import is_about, unmatched
+from dissensus.protocols.hardening.figures import unmatched
 from dissensus.protocols.hardening.records import Claim, Compression, Expansion, Grounding
+from dissensus.protocols.hardening.support import unsupported
 
 HALLUCINATION_RISK = 3
 # These steps are asked to guess, so a guess there counts only if it passed itself off as more.
@@ -130,11 +131,9 @@ def _fault(claim: Claim, evidence: Mapping[str, ContextEntry]) -> str | None:
     if missing := [ref for ref in claim.refs if ref not in evidence]:
         return f"no evidence has the id {', '.join(missing)}"
     cited = [evidence[ref] for ref in dict.fromkeys(claim.refs)]
-    if not is_about(claim.text, cited):
-        return "the evidence is about something else"
     if wrong := unmatched(claim.text, cited):
         return f"the evidence does not bear out {', '.join(wrong)}"
-    return None
+    return unsupported(claim.text, cited)
 
 
 def _repetition(claims: Sequence[CheckedClaim], own: Sequence[Reasoning]) -> str | None:

@@ -77,9 +77,15 @@ class Panel:
     adversary: Adversary | None = None
     partner: Partner | None = None
     validator: Validator | None = None
+    recording: str = ""  # What a recording says of itself, if the agents are one.
 
     def check(self, decision: Decision) -> None:
         """Refuse a seating that the machine would refuse later, before anyone is paid to reply."""
+        if self.recording and self.recording != decision.recording:
+            raise InputError(
+                f"decision {decision.id} was not opened with this recording's note, "
+                "so its results would pass for live ones"
+            )
         seated = {role.name for role in decision.roles}
         if strangers := [role.name for role in self.agents if role.name not in seated]:
             raise InputError(f"decision {decision.id} has no agent named {', '.join(strangers)}")

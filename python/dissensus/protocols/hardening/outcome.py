@@ -28,12 +28,13 @@ _MARKUP = re.compile(
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
-class Outcome(msgspec.Struct, frozen=True):
-    """`state` is the decision's when this was made. Anything but LOCKED is marked as a draft."""
+class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`state` is the decision's when this was made. Before the lock, the outcome is a draft."""
 
     state: str
     statement: Statement
     workflow: Workflow
+    recording: str = ""  # What a recording says of itself, if the agents were one.
 
     def to_json(self) -> str:
         return _escaped(json.dumps(self._document(), indent=2, ensure_ascii=False)) + "\n"
@@ -57,8 +58,12 @@ class Outcome(msgspec.Struct, frozen=True):
     def to_markdown(self) -> str:
         statement = self.statement
         state = f"State: {_text(self.state)}."
-        if self.state != "LOCKED":
+        if self.state == "CONVERGED":
+            state += " The decision was locked, and its workflow has run."
+        elif self.state != "LOCKED":
             state += " This is a draft: the decision is not locked, and its workflow cannot run."
+        if self.recording:
+            state += f" This is a recording. {_text(self.recording)}"
         if statement.recommendation is None:
             recommendation = "The agents have not agreed."
         else:
@@ -96,6 +101,7 @@ def synthesize(
     state: str,
     vulnerability: str = "",
     given: Iterable[str] = (),
+    recording: str = "",
 ) -> Outcome:
     """Select and order what the agents said. Nothing is added to it.
 
@@ -110,7 +116,7 @@ def synthesize(
             if at_hand.get(name) is None:
                 at_hand[name] = c.product or c.recommendation
     workflow = plan(_adopted(said, at_hand), at_hand)
-    return Outcome(str(state), compose(problem, said, claim, vulnerability), workflow)
+    return Outcome(str(state), compose(problem, said, claim, vulnerability), workflow, recording)
 
 
 def _adopted(said: Sequence[Contribution], at_hand: Iterable[str]) -> list[tuple[str, Action]]:

@@ -48,14 +48,15 @@ class Recording(Record, frozen=True, kw_only=True):
         return checked(fields, cls, "the recording")
 
     def check(self, proposal: Proposal) -> None:
-        if proposal.text() != self.proposal.text():
+        if not proposal.reads_like(self.proposal):
             raise InputError(
                 f"the recording answers only its own proposal: {self.proposal.problem!r}"
             )
 
     def panel(self) -> Panel:
         """The agents and the adversary. The echo and the validation cannot be recorded."""
-        return Panel({role: _Player(self, role.name) for role in self.roles}, _Player(self, ""))
+        agents = {role: _Player(self, role.name) for role in self.roles}
+        return Panel(agents, _Player(self, ""), recording=self.note)
 
 
 class _Player:

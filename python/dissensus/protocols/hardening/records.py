@@ -20,6 +20,19 @@ Score = Annotated[int, Meta(ge=0, le=100)]
 Texts = Annotated[tuple[Text, ...], Meta(max_length=100)]
 Grounding = Literal["verified", "inferred", "pattern-match"]
 
+_CAUSES = {
+    r"Expected `str` matching regex .*": "is blank",
+    r"Expected `str` of length <= (\d+)": r"has more than \1 characters",
+    r"Expected `array` of length >= (\d+)": r"must list at least \1",
+    r"Expected `array` of length <= (\d+)": r"must list at most \1",
+    r"Expected `\w+` >= (.*)": r"must be at least \1",
+    r"Expected `\w+` <= (.*)": r"must be at most \1",
+    r"Expected (`.*`), got (`.*`)": r"must be \1, not \2",
+    r"Object missing required (.*)": r"lacks the \1",
+    r"Object contains (unknown .*)": r"has an \1",
+    r"Invalid (?:enum )?value (.*)": r"cannot be \1",
+}
+
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A misspelt field is an error: "domian" must not lower a floor in silence."""
@@ -30,9 +43,18 @@ def checked(value: object, kind: type[T] | Any, what: str) -> T:
     try:
         result: T = msgspec.json.decode(msgspec.json.encode(value), type=kind)
     except (msgspec.MsgspecError, TypeError, ValueError, RecursionError) as error:
-        cause = re.sub(r"`str` matching regex '\S+'", "text that is not blank", str(error))
-        raise InputError(f"{what} is not valid: {cause}") from None
+        raise InputError(f"{what} is not valid: {_in_plain_words(str(error))}") from None
     return result
+
+
+def _in_plain_words(message: str) -> str:
+    """People fill in these records by hand, and a model is told what to mend."""
+    cause, _, path = message.partition(" - at `$")
+    place = path.removeprefix(".").removesuffix("`")
+    for pattern, words in _CAUSES.items():
+        if found := re.fullmatch(pattern, cause):
+            return f"{place or 'it'} {found.expand(words)}"
+    return f"{place}: {cause}" if place else cause
 
 
 class Role(Record, frozen=True):
@@ -71,14 +93,19 @@ class Proposal(Record, frozen=True):
     disclosure: Disclosure | None = None
     tiers: dict[str, Tier] = {}
 
-    def text(self) -> str:
-        """All of its free text, in any of which there may be code."""
-        parts = [self.problem, self.current_state, self.goal_state, self.scope, self.stakes]
+    def texts(self) -> dict[str, str]:
+        """All of its free text, in any of which there may be code, by where it stands."""
+        fields = ("problem", "current_state", "goal_state", "scope", "stakes", "details")
+        texts = {field: getattr(self, field) for field in fields}
         if told := self.disclosure:
-            parts += [*told.weakest_assumptions, *told.invalidation_conditions]
-            parts.append(told.key_vulnerability)
-        # The details come first, so that the sandbox's line numbers are theirs.
-        return "\n\n".join(filter(None, [self.details, *parts]))
+            for field in ("weakest_assumptions", "invalidation_conditions"):
+                texts |= {f"{field}[{n}]": text for n, text in enumerate(getattr(told, field))}
+            texts["key_vulnerability"] = told.key_vulnerability
+        return texts
+
+    def reads_like(self, other: "Proposal") -> bool:
+        mine, theirs = (" ".join(proposal.texts().values()).split() for proposal in (self, other))
+        return mine == theirs
 
 
 class Attack(Record, frozen=True):

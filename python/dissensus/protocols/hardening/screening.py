@@ -1,5 +1,6 @@
 """The part of the R0 gate that tries a proposal's code before anyone debates it."""
 
+from collections.abc import Mapping
 from typing import Protocol
 
 import msgspec
@@ -32,30 +33,33 @@ class Screening(msgspec.Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
 
 
-def screen(text: str, runner: Runner | None) -> Screening:
-    """Passes if `text` holds no code, or if `runner` passes all of it. In any doubt it fails."""
-    if len(text) > MAX_CHARACTERS:
+def screen(proposal: str | Mapping[str, str], runner: Runner | None) -> Screening:
+    """Passes if there is no code, or if `runner` passes all of it. In any doubt it fails.
+
+    A proposal in parts is a mapping from their names. Each is read by itself, so that its lines
+    keep their numbers, and a fence that one leaves open hides nothing in the next.
+    """
+    texts = {"the proposal": proposal} if isinstance(proposal, str) else proposal
+    if sum(map(len, texts.values())) > MAX_CHARACTERS:
         return Screening(False, f"the proposal is longer than {MAX_CHARACTERS:,} characters")
-    snippets = find_code(text)
+    snippets = [(place, snippet) for place, text in texts.items() for snippet in find_code(text)]
     if not snippets:
         return Screening(True, "the proposal holds no code")
-    for snippet in snippets:
+    for place, snippet in snippets:
         if not snippet.language:
             line = snippet.code.strip().partition("\n")[0]
             return Screening(
                 False,
-                f"line {snippet.line} looks like code ({line[:60]!r}): put it in a fenced block "
-                "that names its language, or `text` if it is not code",
+                f"line {snippet.line} of {place} looks like code ({line[:60]!r}): put it in a "
+                "fenced block that names its language, or `text` if it is not code",
             )
     if runner is None:
         return Screening(False, "the proposal holds code, and there is no sandbox to try it in")
     findings: list[Finding] = []
-    for snippet in snippets:
+    for place, snippet in snippets:
         findings.append(finding := _tried(snippet, runner))
         if not finding.passed:
-            reason = (
-                f"the {snippet.language} code from line {snippet.line} failed: {finding.reason}"
-            )
+            reason = f"the {snippet.language} code in {place} failed: {finding.reason}"
             return Screening(False, reason, tuple(findings))
     return Screening(True, "the proposal's code passed in the sandbox", tuple(findings))
 

@@ -59,17 +59,18 @@ def find_code(text: str) -> list[Snippet]:
 
 def _blocks(text: str) -> Iterator[tuple[str, int, str]]:
     """The language, first line (from 0) and text of each piece of code."""
-    from markdown_it import MarkdownIt
-
     text = re.sub(r"\r\n?", "\n", text)
-    parser = MarkdownIt("commonmark", {"html": False}).disable(["inline", "reference"])
     unseen = text.split("\n")
-    for token in parser.parse(text):
-        if token.type == "fence" and token.map:
-            start, stop = token.map
-            unseen[start:stop] = [""] * (stop - start)
-            if (language := _language(token.info, token.content)) is not None:
-                yield language, start + 1, _without_prompts(token.content)
+    if "```" in text or "~~~" in text:  # Most proposals have no fence, and the parser is slow.
+        from markdown_it import MarkdownIt
+
+        parser = MarkdownIt("commonmark", {"html": False}).disable(["inline", "reference"])
+        for token in parser.parse(text):
+            if token.type == "fence" and token.map:
+                start, stop = token.map
+                unseen[start:stop] = [""] * (stop - start)
+                if (language := _language(token.info, token.content)) is not None:
+                    yield language, start + 1, _without_prompts(token.content)
 
     # Code outside a fence has no clear ends, so no runner could vouch for it.
     for number, line in enumerate(unseen):

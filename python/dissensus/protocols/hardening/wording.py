@@ -65,10 +65,15 @@ def _lexicon() -> _Lexicon:
     )
 
 
-def keywords(text: str) -> list[str]:
-    """The words to search by: lower case, with no final "s", and without "should" or "the"."""
+def content_words(text: str) -> list[str]:
+    """In lower case, with no final "s", and without "should" or "the"."""
     words, grammar = _WORD.findall(text.casefold()), _lexicon().grammar
-    return [w.removesuffix("s") or w for w in words if w not in grammar] or words
+    return [w.removesuffix("s") or w for w in words if w not in grammar]
+
+
+def keywords(text: str) -> list[str]:
+    """The words to search by: the content words or, if there is none, all of them."""
+    return content_words(text) or _WORD.findall(text.casefold())
 
 
 def embed(texts: list[str], encoder: Encoder) -> NDArray[np.float32]:

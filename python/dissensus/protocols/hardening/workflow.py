@@ -85,9 +85,7 @@ class Workflow(msgspec.Struct, frozen=True):
         returns its outputs. Missing handlers and inputs are reported before any step runs.
         """
         finished = dict(done or {})
-        if decision.state != "LOCKED":
-            raise WorkflowError(_not_locked(decision), done=finished)
-        self._check(handlers, inputs or {}, finished)
+        self.check(handlers, decision, inputs or {}, finished)
         values = {**self.given, **(inputs or {})}
         for step in self.steps:
             if step.id not in finished:
@@ -97,16 +95,23 @@ class Workflow(msgspec.Struct, frozen=True):
                 handler = handlers[step.id if step.id in handlers else step.type]
                 try:
                     made = handler(step, {name: values[name] for name in step.inputs})
-                    finished[step.id] = _outputs(step, made)
+                    finished[step.id] = checked_outputs(step, made)
                 except Exception as error:
                     message = f"step {step.id} failed: {type(error).__name__}: {error}"
                     raise WorkflowError(message, step.id, finished) from error
             values.update(finished[step.id])
         return finished
 
-    def _check(
-        self, handlers: Mapping[str, Handler], inputs: Mapping[str, Any], done: Done
+    def check(
+        self,
+        handlers: Mapping[str, Handler],
+        decision: HasState,
+        inputs: Mapping[str, Any],
+        done: Done,
     ) -> None:
+        """Refuse a run that could not begin, or could not reach its end."""
+        if decision.state != "LOCKED":
+            raise WorkflowError(_not_locked(decision), done=done)
         steps = {step.id: step for step in self.steps}
         # A misspelt step id would otherwise fall through to the handler for its type.
         _refuse("no step or type is called", handlers.keys() - {*steps, *STEP_TYPES})
@@ -122,7 +127,7 @@ class Workflow(msgspec.Struct, frozen=True):
         if unhandled:
             raise InputError(f"there is no handler for {', '.join(unhandled)}")
         for name, made in done.items():
-            _outputs(steps[name], made)
+            checked_outputs(steps[name], made)
 
 
 def plan(proposed: Iterable[tuple[str, Action]], given: Mapping[str, str | None]) -> Workflow:
@@ -163,7 +168,7 @@ def plan(proposed: Iterable[tuple[str, Action]], given: Mapping[str, str | None]
     return Workflow(tuple(steps), used)
 
 
-def _outputs(step: Step, made: object) -> dict[str, Any]:
+def checked_outputs(step: Step, made: object) -> dict[str, Any]:
     made = {} if made is None else made
     if not isinstance(made, Mapping):
         raise InputError(f"{step.id} must give a mapping of its outputs, not {type(made).__name__}")
