@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 import dissensus as ds
-from dissensus.errors import NotFoundError
+from dissensus.errors import ConflictError, NotFoundError
 from dissensus.store.live import LiveSessions, LiveTurn
 
 SAMPLE = Path(__file__).parent / "live-1.db"
@@ -71,11 +71,15 @@ def test_the_file_is_private_and_keeps_few_turns(tmp_path):
         assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
     with closing(sqlite3.connect(path)) as db:
         assert db.execute("SELECT min(number), max(number) FROM turns").fetchone() == (255, 299)
+    assert b"step 254" not in path.read_bytes()
 
 
 def test_a_file_of_version_1_opens(tmp_path):
     with opened(shutil.copy(SAMPLE, tmp_path)) as store:
         seen = msgspec.json.decode(store.observe("loop", LiveTurn(130, "agent", "Try again.")))
+        assert b'"turn":7,' in bytes(store.observe("loop", LiveTurn(7, "agent", "Try again.")))
+        with pytest.raises(ConflictError):
+            store.observe("loop", LiveTurn(7, "agent", "Something else."))
     assert (seen["turn"], seen["kind"], seen["alarm"]["turn"]) == (130, "verbatim", 4)
 
 

@@ -1,7 +1,8 @@
 """Monitors that outlast their process, in a SQLite file of their own.
 
 A session is a snapshot of its monitor and the turns since. Memory holds only the monitors that were
-used lately, and the others are rebuilt from the file when their next turn comes.
+used lately, and the others are rebuilt from the file when their next turn comes. A snapshot turns
+the turns before it into receipts, which have no text and serve only to answer a retry.
 """
 
 import os
@@ -30,12 +31,12 @@ _SCHEMA = f"""
     BEGIN;
     CREATE TABLE sessions (
         id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, profile BLOB NOT NULL,
-        saved_turns INTEGER NOT NULL, monitor BLOB NOT NULL
+        saved_turns INTEGER NOT NULL DEFAULT 0, monitor BLOB
     );
     CREATE TABLE turns (
-        session INTEGER NOT NULL, number INTEGER NOT NULL, key TEXT NOT NULL, turn BLOB NOT NULL
+        id INTEGER PRIMARY KEY, session INTEGER NOT NULL, key TEXT NOT NULL,
+        number INTEGER NOT NULL, reading BLOB NOT NULL, turn BLOB NOT NULL, UNIQUE (session, key)
     );
-    CREATE INDEX by_session ON turns (session, number);
     CREATE TABLE receipts (
         session INTEGER, key TEXT, digest BLOB NOT NULL, reading BLOB NOT NULL,
         PRIMARY KEY (session, key)
@@ -44,8 +45,12 @@ _SCHEMA = f"""
     PRAGMA user_version = {VERSION};
     COMMIT;
 """
-# A snapshot takes about as long as replaying this much.
-_REPLAY_TURNS, _REPLAY_BYTES = 128, 1_000_000
+_EARLIER = """
+    SELECT digest(turn), reading FROM turns WHERE session = ?1 AND key = ?2
+    UNION ALL SELECT digest, reading FROM receipts WHERE session = ?1 AND key = ?2
+"""
+# Turns between snapshots. A session that had to be rebuilt is likely to be rebuilt again.
+_UNSAVED_TURNS, _UNSAVED_AFTER_REBUILDING = 128, 16
 _OVERHEAD = 6000  # Bytes of Python objects and allocator slack around each monitor.
 
 
@@ -69,13 +74,8 @@ class LiveTurn(msgspec.Struct, frozen=True, gc=False, forbid_unknown_fields=True
 class _Resident:
     id: int
     monitor: Monitor
+    saved_turns: int
     size: int = 0
-    unsaved_turns: int = 0
-    unsaved_bytes: int = 0
-
-    def took(self, turn: bytes) -> None:
-        self.unsaved_turns += 1
-        self.unsaved_bytes += len(turn)
 
 
 class LiveSessions:
@@ -112,6 +112,7 @@ class LiveSessions:
 
     def open(self, name: str, profile: Profile | None = None) -> bool:
         """Whether the session is new. Opening it again changes nothing."""
+        Monitor(profile=profile)  # Refuses a profile that it cannot use.
         settings = msgpack.encode(profile)
         if name in self._last_used:
             self._use(name)
@@ -123,8 +124,7 @@ class LiveSessions:
             raise TooManySessionsError(
                 f"{len(self):,} sessions are open, which is the limit: close those that have ended"
             )
-        state = msgpack.encode(Monitor(profile=profile).to_dict())
-        self._db.execute("INSERT INTO sessions VALUES (NULL, ?, ?, 0, ?)", (name, settings, state))
+        self._db.execute("INSERT INTO sessions (name, profile) VALUES (?, ?)", (name, settings))
         self._last_used[name] = self._clock()
         return True
 
@@ -136,20 +136,16 @@ class LiveSessions:
         key = f"{turn.kind}:{turn.id}"  # A call and its result often share an id.
         arguments = (turn.speaker, turn.text, turn.kind, turn.embedding)
         stored = msgpack.encode(arguments)
-        digest = blake2b(stored, digest_size=8).digest()
-        query = "SELECT digest, reading FROM receipts WHERE session = ? AND key = ?"
-        if receipt := self._db.execute(query, (session.id, key)).fetchone():
-            if receipt[0] != digest:
+        for digest, reading in self._db.execute(_EARLIER, (session.id, key)).fetchall():
+            if digest != _digest(stored):
                 raise ConflictError(f"the id {turn.id!r} was used for another {turn.kind}")
-            return Raw(receipt[1])
+            return Raw(reading)
 
         seen = session.monitor.observe(*arguments)
         reading = msgspec.json.encode(seen)
-        run = self._db.execute
-        run("INSERT INTO turns VALUES (?, ?, ?, ?)", (session.id, seen.turn, key, stored))
-        run("INSERT INTO receipts VALUES (?, ?, ?, ?)", (session.id, key, digest, reading))
-        session.took(stored)
-        if session.unsaved_turns >= _REPLAY_TURNS or session.unsaved_bytes >= _REPLAY_BYTES:
+        row = session.id, key, seen.turn, reading, stored
+        self._db.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?)", row)
+        if seen.turn + 1 - session.saved_turns >= _UNSAVED_TURNS:
             self._save(session, seen.turn + 1)
         self._weigh(session)
         return Raw(reading)
@@ -158,8 +154,9 @@ class LiveSessions:
         """The last turn's `Observation` as JSON, if there has been a turn."""
         self._use(name)
         query = """
-            SELECT reading FROM turns JOIN receipts USING (session, key)
-            WHERE session = (SELECT id FROM sessions WHERE name = ?) ORDER BY number DESC LIMIT 1
+            SELECT reading FROM turns WHERE id = (
+                SELECT max(id) FROM turns WHERE session = (SELECT id FROM sessions WHERE name = ?)
+            )
         """
         row = self._db.execute(query, (name,)).fetchone()
         return Raw(row[0]) if row else None
@@ -205,30 +202,36 @@ class LiveSessions:
         self._last_used.move_to_end(name)
 
     def _load(self, name: str) -> _Resident:
-        query = "SELECT id, saved_turns, monitor FROM sessions WHERE name = ?"
-        row_id, saved_turns, state = self._db.execute(query, (name,)).fetchone()
-        query = "SELECT number, turn FROM turns WHERE session = ? AND number >= ? ORDER BY number"
+        query = "SELECT id, profile, saved_turns, monitor FROM sessions WHERE name = ?"
+        row_id, profile, turns, state = self._db.execute(query, (name,)).fetchone()
+        query = "SELECT number, turn FROM turns WHERE session = ? AND number >= ? ORDER BY id"
         try:
-            monitor = Monitor.from_dict(msgpack.decode(state))
-            session = _Resident(row_id, monitor)
-            for number, stored in self._db.execute(query, (row_id, saved_turns)).fetchall():
+            if state is None:
+                monitor = Monitor(profile=msgpack.decode(profile, type=Profile | None))
+            else:
+                monitor = Monitor.from_dict(msgpack.decode(state))
+            session = _Resident(row_id, monitor, turns)
+            for number, stored in self._db.execute(query, (row_id, turns)).fetchall():
                 if monitor.observe(*msgpack.decode(stored)).turn != number:
                     raise InputError(f"a turn before turn {number} is missing")
-                session.took(stored)
+                turns += 1
         except (msgspec.DecodeError, InputError) as error:
             raise DissensusError(f"session {name!r} is damaged on disk: {error}") from None
+        if turns - session.saved_turns >= _UNSAVED_AFTER_REBUILDING:
+            self._save(session, turns)
         self._residents[name] = session
         self._weigh(session)
         return session
 
     def _save(self, session: _Resident, turns: int) -> None:
-        state = msgpack.encode(session.monitor.to_dict())
+        run, state = self._db.execute, msgpack.encode(session.monitor.to_dict())
         update = "UPDATE sessions SET saved_turns = ?, monitor = ? WHERE id = ?"
-        self._db.execute(update, (turns, state, session.id))
-        # The last turn stays, to lead to the latest reading.
-        delete = "DELETE FROM turns WHERE session = ? AND number < ?"
-        self._db.execute(delete, (session.id, turns - 1))
-        session.unsaved_turns = session.unsaved_bytes = 0
+        run(update, (turns, state, session.id))
+        # The last turn stays, for the latest reading.
+        older, values = "FROM turns WHERE session = ? AND number < ?", (session.id, turns - 1)
+        run(f"INSERT INTO receipts SELECT session, key, digest(turn), reading {older}", values)
+        run(f"DELETE {older}", values)
+        session.saved_turns = turns
 
     def _weigh(self, session: _Resident) -> None:
         before, session.size = session.size, sys.getsizeof(session.monitor) + _OVERHEAD
@@ -237,9 +240,14 @@ class LiveSessions:
             self._size -= self._residents.popitem(last=False)[1].size
 
 
+def _digest(turn: bytes) -> bytes:
+    return blake2b(turn, digest_size=8).digest()
+
+
 def _connect(path: Path) -> sqlite3.Connection:
     os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))  # It holds transcripts.
     db = sqlite3.connect(path.absolute(), timeout=0, check_same_thread=False)
+    db.create_function("digest", 1, _digest, deterministic=True)
     try:
         # Monitors in memory are right only if nobody else writes.
         db.execute("PRAGMA locking_mode = EXCLUSIVE")
@@ -251,6 +259,7 @@ def _connect(path: Path) -> sqlite3.Connection:
         check_version(db.execute("PRAGMA user_version").fetchone()[0], VERSION)
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA cache_size = -64000")
+        db.execute("PRAGMA secure_delete = ON")  # Text that was deleted is gone from the file.
     except (sqlite3.Error, InputError) as error:
         db.close()
         busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
