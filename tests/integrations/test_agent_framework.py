@@ -4,8 +4,16 @@ import pytest
 
 pytest.importorskip("agent_framework_orchestrations")
 
-from agent_framework import Agent, BaseChatClient, ChatResponse, Content, Message
-from agent_framework.orchestrations import GroupChatBuilder
+from agent_framework import (
+    Agent,
+    BaseChatClient,
+    ChatMiddlewareLayer,
+    ChatResponse,
+    Content,
+    FunctionInvocationLayer,
+    Message,
+)
+from agent_framework.orchestrations import GroupChatBuilder, HandoffBuilder
 
 from dissensus.integrations.agent_framework import StuckTermination
 
@@ -56,3 +64,31 @@ def test_calls_are_compared_without_their_ids_or_the_thoughts_before_them():
     assert not stuck(conversation[:6])
     assert stuck(conversation)
     assert (stuck.alarm.kind, stuck.alarm.turn) == ("error", 7)
+
+
+class Passes(FunctionInvocationLayer, ChatMiddlewareLayer, Script):
+    """Hands every task to another agent."""
+
+    async def _inner_get_response(self, **_):
+        self.calls += 1
+        target = self.replies[self.calls - 1]
+        call = Content.from_function_call(f"{target}{self.calls}", f"handoff_to_{target}")
+        return ChatResponse(messages=[Message("assistant", ["That is not for my team.", call])])
+
+
+def test_a_task_that_is_handed_back_and_forth_ends():
+    scripts = {
+        "billing": Passes(replies=["support"] * 9),
+        "support": Passes(replies=["billing"] * 9),
+    }
+    options = {"require_per_service_call_history_persistence": True}
+    agents = [Agent(script, name=name, id=name, **options) for name, script in scripts.items()]
+    stuck = StuckTermination()
+    builder = HandoffBuilder(participants=agents, termination_condition=stuck)
+
+    async def run():
+        await builder.with_start_agent(agents[0]).build().run("Refund my order.")
+
+    asyncio.run(run())
+    assert [script.calls for script in scripts.values()] == [3, 3]
+    assert stuck.alarm.reason.startswith("Turns 3 to")

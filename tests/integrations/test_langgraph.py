@@ -79,3 +79,6 @@ def test_messages_may_be_plain_and_under_any_key():
     router = StuckRouter("chat")
     assert router({"chat": []}) == "continue"
     assert router({"chat": [("ai", "Try the export again.")] * 9}) == "stuck"
+    for state in {"messages": []}, {"chat": "Try the export again."}:
+        with pytest.raises(ds.InputError, match="no list of messages under the key 'chat'"):
+            router(state)

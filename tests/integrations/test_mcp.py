@@ -1,4 +1,5 @@
 import asyncio
+import os
 import sys
 
 import pytest
@@ -34,7 +35,8 @@ def call(path):
 def test_the_command_serves_the_sdks_client_over_stdio(path):
     async def run():
         arguments = ["-m", "dissensus", "mcp", "--ledger", str(path)]
-        async with Client(StdioServerParameters(command=sys.executable, args=arguments)) as client:
+        server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        async with Client(server) as client:
             tools = [tool.name for tool in (await client.list_tools()).tools]
             calls = [client.call_tool("resolve_consensus", {"paths": [n, n]}) for n in range(8)]
             return tools, await asyncio.gather(*calls)
@@ -92,7 +94,11 @@ def test_a_transcript_is_checked_for_loops(call, path):
     [
         ("resolve_consensus", {"paths": ["a"], "threshold": 0}, "1 or more"),
         ("resolve_consensus", {"paths": [{"result": "a", "confidence": 90}]}, "from 0 to 1"),
+        ("resolve_consensus", {"paths": ["a", "a", "b"], "quorum": 3}, "no argument 'quorum'"),
+        ("resolve_consensus", {"paths": ["a", None], "threshold": 1.0}, "valid integer"),
+        ("resolve", {"paths": []}, "Unknown tool"),
         ("log_sovereign_gap", {"gap_description": " ", "severity": "low"}, "needs a description"),
+        ("check_transcript", {"messages": ["A: Again?\nB: No.\n" * 9]}, "give each turn"),
         ("check_transcript", {"messages": []}, "nothing to judge"),
         ("check_transcript", {"messages": [{"said": "hello"}]}, "no text"),
     ],

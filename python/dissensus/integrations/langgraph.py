@@ -7,6 +7,7 @@ import msgspec
 from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages
 from langgraph.types import interrupt
 
+from dissensus.errors import InputError
 from dissensus.integrations.feeds import Feed, Histories
 from dissensus.monitor import Alarm
 from dissensus.monitor.profiles import ProfileLike
@@ -33,7 +34,10 @@ class StuckRouter:
 
     def alarm(self, state: Any) -> Alarm | None:
         """Why this state is stuck, if it is."""
-        messages = state[self._key] if isinstance(state, Mapping) else getattr(state, self._key)
+        key = self._key
+        messages = state.get(key) if isinstance(state, Mapping) else getattr(state, key, None)
+        if not isinstance(messages, list | tuple):
+            raise InputError(f"the state has no list of messages under the key {key!r}")
         return self._histories.alarm(messages)
 
     def selah(self, state: Any) -> dict[str, list[BaseMessage]]:

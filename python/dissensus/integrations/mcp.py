@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StrictInt
 
 import dissensus as ds
 from dissensus.store.aletheia import Aletheia
@@ -27,7 +27,8 @@ Paths = Annotated[
     ),
 ]
 Threshold = Annotated[
-    int | None, Field(description="Paths that must agree. By default a majority, and at least 2.")
+    StrictInt | None,  # Or 1.0, meant as a share, would ask for one path and not for all.
+    Field(description="How many paths must agree. By default a majority, and at least 2."),
 ]
 Messages = Annotated[
     list[str | dict[str, Any]],
@@ -71,8 +72,19 @@ class Loops(BaseModel):
     turns: int
 
 
+class _StrictServer(MCPServer):
+    """The SDK drops an argument that it does not know, and a verdict would then ignore it."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        schemas = {tool.name: tool.input_schema for tool in await self.list_tools()}
+        known = schemas[name]["properties"] if name in schemas else arguments
+        if unknown := sorted(arguments.keys() - known):
+            raise ToolError(f"{name} has no argument {unknown[0]!r}: it takes {', '.join(known)}")
+        return await super().call_tool(name, arguments, context)
+
+
 def create_server(ledger: Path) -> MCPServer:
-    server = MCPServer("dissensus", version=version("dissensus"), log_level="WARNING")
+    server = _StrictServer("dissensus", version=version("dissensus"), log_level="WARNING")
 
     @server.tool(annotations=_APPENDS)
     def resolve_consensus(
@@ -112,7 +124,10 @@ def create_server(ledger: Path) -> MCPServer:
         """Say whether a conversation went round in circles, and cite the turns, counted from 0."""
         [row] = ds.evaluate([{"turns": messages}]).to_pylist()
         if row["status"] != "ok":
-            raise ToolError(row["error"] or "the transcript has nothing to judge")
+            cause = row["error"] or "the transcript has nothing to judge"
+            raise ToolError(cause.removeprefix(f"{row['source']}: "))
+        if row["turns"] == 1:  # A whole log that was pasted as one text would read as healthy.
+            raise ToolError("one message cannot loop: give each turn as a message of its own")
         return Loops.model_validate(row)
 
     return server
