@@ -117,7 +117,7 @@ def rate(texts, _):
         with started("-c", EMPTY_SERVER) as empty, service(texts, sessions) as server:
             rounds = [[s.load(texts, sessions) for s in (empty, server)] for _ in range(ROUNDS)]
             nothing, turns = zip(*rounds, strict=True)
-            show(f"turns, {sessions:,} sessions", turns, show("empty endpoint", nothing))
+            show(f"turns, {sessions:,} new sessions", turns, show("empty endpoint", nothing))
             print(f"  peak memory {server.peak_megabytes():.0f} MB")
             if sessions == 100:
                 show("turns, one connection", [server.load(texts, sessions, 1, 2)])
@@ -126,7 +126,13 @@ def rate(texts, _):
 def memory(texts, _):
     """Every monitor is full, so they do not all fit, and most turns find theirs on disk."""
     with service(texts, 10_000, turns=64) as server:
-        show("turns, 10,000 sessions of 64 turns", [server.load(texts, 10_000, seconds=30)])
+        turn = json.dumps({"id": "first", "text": "Where were we?"})
+        with server.connect() as connection:
+            firsts = [
+                ask(connection, "POST", f"/v1/sessions/s{n}/turns", turn) for n in range(10_000)
+            ]
+        print(f"first turn after a restart: median {median(firsts) * 1e3:.1f} ms")
+        show("turns, 10,000 sessions of 64 turns", [server.load(texts, 10_000, seconds=15)])
         print(f"  peak memory {server.peak_megabytes():.0f} MB")
 
 

@@ -15,6 +15,8 @@ def running(folder, *flags, token=TOKEN):
     pytest.importorskip("fastapi")
     httpx = pytest.importorskip("httpx")
     environment = os.environ | {"DISSENSUS_TOKEN": token, "DISSENSUS_LEDGER": "ledger.db"}
+    # The server lacks the semantic extra, so that a request with `nli` downloads no model.
+    (folder / "sentence_transformers.py").write_text("raise ModuleNotFoundError")
     command = [sys.executable, "-m", "dissensus", "serve", "--port=0", *flags]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     process = subprocess.Popen(command, cwd=folder, env=environment, **pipes)

@@ -51,7 +51,7 @@ def test_an_interrupt_leaves_no_worker_and_no_log_file(serve, tmp_path):
     [
         (b"{", 400, "truncated"),
         (b"", 400, "truncated"),
-        (b'{"answers": ["\xff"]}', 400, "utf-8"),
+        (b'{"answers": ["\xff"]}', 400, "JSON in UTF-8"),
         (b'{"answers": [{"a": ' + b"[" * 30_000, 400, "nested too deeply"),
         (b"[]", 422, "Expected `object`"),
         (b'{"answers": "42"}', 422, "$.answers"),

@@ -44,6 +44,7 @@ class Api(FastAPI):
         super().__init__(docs_url=None, redoc_url=None, redirect_slashes=False, **options)
         self.body_bytes = body_bytes
         self._contents: list[tuple[dict[str, Any], Any]] = []  # Each awaits its type's schema.
+        self.add_exception_handler(404, _no_such_path)
         self.add_exception_handler(405, self._list_methods)
 
     def operation(
@@ -171,6 +172,10 @@ class Shortcut:
         except DissensusError as error:
             response = await self._refuse(request, error)
         await response(scope, receive, send)
+
+
+async def _no_such_path(*_: object) -> Response:
+    return respond(Problem("there is no such path: GET /openapi.json lists them"), 404)
 
 
 def name_in(request: Request) -> str:

@@ -25,6 +25,6 @@ def decode(body: bytes | bytearray, kind: Any) -> Any:
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from None
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise MalformedError(f"the body cannot be read: {error}") from None
+        raise MalformedError(f"the body must be uncompressed JSON in UTF-8: {error}") from None
     except RecursionError:
         raise MalformedError("the body is nested too deeply") from None

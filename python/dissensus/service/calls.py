@@ -45,6 +45,10 @@ class Call(Arguments, frozen=True):
         """About how many numbers the result has, where that can be far more than the request."""
         return 0
 
+    def is_quick(self) -> bool:
+        """Whether the call may run beside other requests, given that its body is small."""
+        return self.cost() <= limits.SMALL_NUMBERS
+
     def run(self) -> object:
         raise NotImplementedError
 
@@ -53,8 +57,8 @@ class _Comparison(Call, frozen=True, kw_only=True):
     nli: bool = False
     symbolic: bool | None = None
 
-    def cost(self) -> int:
-        return limits.RESULT_NUMBERS * self.nli  # The model belongs in a worker.
+    def is_quick(self) -> bool:
+        return not self.nli
 
 
 class Verify(_Comparison, frozen=True):
@@ -108,7 +112,10 @@ class Evaluate(Call, frozen=True):
     session: str | None = None
 
     def cost(self) -> int:
-        return limits.RESULT_NUMBERS if self.nli or self.protocol else 30 * len(self.sessions)
+        return 30 * len(self.sessions)
+
+    def is_quick(self) -> bool:
+        return not (self.nli or self.protocol) and super().is_quick()
 
     def run(self) -> object:
         arguments = asdict(self)
@@ -209,6 +216,9 @@ class RollingLz76(_Kernel, frozen=True):
     step: Count = 1
     offsets: list[int] | None = None
 
+    def is_quick(self) -> bool:
+        return self.window <= 64  # Longer windows are each parsed whole.
+
 
 class Encode(_Kernel, frozen=True):
     """A unit vector of 256 components for each text."""
@@ -243,7 +253,7 @@ def answer(call: Call) -> bytes:
 
 
 def answer_in_worker(name: str, body: bytearray) -> bytes:
-    os.setpriority(os.PRIO_PROCESS, 0, 19)  # Small requests come first.
+    os.setpriority(os.PRIO_PROCESS, 0, 10)  # Small requests come first.
     return answer(parse(name, body))
 
 

@@ -11,8 +11,6 @@ from dissensus.service import calls, limits
 from dissensus.service.api import Api, Body, Handler
 from dissensus.service.bodies import TooLargeError
 
-# Below both, a request holds the GIL for a millisecond or two at most.
-_SMALL_BYTES, _SMALL_NUMBERS = 64 << 10, 16 << 10
 _WORKERS = 2  # Each spreads over the cores by itself.
 
 
@@ -20,9 +18,9 @@ def add_routes(api: Api) -> None:
     workers = asyncio.Semaphore(_WORKERS)
 
     async def answer(name: str, body: Body) -> bytes:
-        if await body.fits(_SMALL_BYTES):
+        if await body.fits(limits.SMALL_BYTES):
             call = calls.parse(name, await body.whole())
-            if call.cost() <= _SMALL_NUMBERS:
+            if call.is_quick():
                 return await anyio.to_thread.run_sync(calls.answer, call)
         async with workers:  # The rest of the body waits in the client until it can be used.
             return await _in_worker(name, body)

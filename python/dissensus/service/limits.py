@@ -8,3 +8,6 @@ RESULT_NUMBERS = 1 << 24
 RECORDS = 200_000
 UPLOAD_SECONDS = 120
 WORK_SECONDS = 600
+
+# Below both, a request holds the GIL for a millisecond or two, and needs no worker.
+SMALL_BYTES, SMALL_NUMBERS = 64 << 10, 16 << 10

@@ -2,6 +2,7 @@
 
 import gc
 import socket
+import sys
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -36,4 +37,6 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         timeout_graceful_shutdown=10,
     )
     gc.freeze()  # Or each full collection stops every request to walk the imported modules.
+    # A turn gives up the GIL several times, and each time a busy thread keeps it for this long.
+    sys.setswitchinterval(0.0005)
     uvicorn.Server(config).run([listener])
