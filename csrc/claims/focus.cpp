@@ -1,5 +1,7 @@
 #include "claims/focus.hpp"
 
+#include "claims/advice.hpp"
+
 namespace dissensus::claims {
 namespace {
 
@@ -125,6 +127,9 @@ Focus find_focus(Tokens clause, const Passage& passage, const Question& question
     return focus;
   // "Mars is smaller" does not say which is larger.
   if (!focus.bare && question.is_opposed_by(clause)) return focus;
+  // Advice names things in order to say what to do with them, so no term can stand for it.
+  const Token* action = is_result || question.is_sum ? nullptr : advised_action(clause);
+  if (action && !action->given && !action->is(kChoosing)) return focus;
 
   score_terms(clause, focus.mentions, passage, question);
   const bool picks = question.wants_term() && !(focus.bare && question.asks == Asks::thing);

@@ -17,8 +17,11 @@ constexpr Roles kAsks =
     kAsksPerson | kAsksPlace | kAsksTime | kAsksAmount | kAsksReason | kAsksThing;
 
 // "Which actor", "what is the capital"
-constexpr std::pair<Roles, Asks> kNouns[] = {
-    {kPerson, Asks::person}, {kPlace, Asks::place}, {kTime, Asks::time}, {kAmount, Asks::amount}};
+constexpr std::pair<Roles, Asks> kNouns[] = {{kPerson, Asks::person},
+                                             {kPlace, Asks::place},
+                                             {kTime, Asks::time},
+                                             {kAmount, Asks::amount},
+                                             {kAsksReason, Asks::statement}};
 
 // The places of the labels in "(A) ... (B) ...", "A. ...", "A) ..." or "A: ...".
 std::vector<std::size_t> option_labels(std::string_view text) {

@@ -45,6 +45,15 @@ void move_opening_phrase(Words& words) {
     std::rotate(words.begin(), comma + 1, words.end());
 }
 
+// "We should ship it" and "Let's ship it" read as "Ship it".
+void drop_exhortation(Words& words) {
+  const auto first = std::ranges::find_if(words, [](auto* word) { return carries_meaning(*word); });
+  if (words.end() - first < 3) return;
+  const auto spells = [&](int n, auto word) { return first[n]->spelling == claims::key_of(word); };
+  if ((spells(0, "we") && spells(1, "should")) || (spells(0, "let") && first[1]->is(kPossessive)))
+    words.erase(first, first + 2);
+}
+
 // "B was bitten by A in May" reads as "A bit B in May".
 void make_active(Words& words) {
   const auto copula = find(words, kCopula);
@@ -150,6 +159,7 @@ Key statement_key(Tokens sentence) {
   words.reserve(sentence.size());
   for (const Token& token : sentence) words.push_back(&token);
   move_opening_phrase(words);
+  drop_exhortation(words);
   make_active(words);
   sort_pairs(words);
 

@@ -1,5 +1,6 @@
 #include "claims/terms.hpp"
 
+#include "claims/advice.hpp"
 #include "claims/ascii.hpp"
 
 namespace dissensus::claims {
@@ -14,7 +15,8 @@ bool starts_name(Tokens clause, std::size_t i) {
                              !next.given && !is_verb(next) && !next.is(kLight | kParticle);
   const bool is_adverb =
       token.inflected && (next.symbol == ',' || next.is(kPreposition)) && token.text.size() > 6;
-  return token.is_name() && (!token.opens || token.upper || !(starts_phrase || is_adverb));
+  return token.is_name() && (!token.opens || token.upper || !(starts_phrase || is_adverb)) &&
+         !opens_order(clause, i);
 }
 
 // The small words inside a name: "Bank of England", "Vincent van Gogh", "Henry the Eighth".

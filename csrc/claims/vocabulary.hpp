@@ -35,15 +35,16 @@ constexpr Key join(Key first, Key second) {
   X(Scale) X(Currency) X(Participle) X(Verb) X(AsksPerson) X(AsksPlace) X(AsksTime) X(AsksAmount) \
   X(AsksThing) X(AsksReason) X(Person) X(Place) X(Time) X(Amount) X(Markup) X(Particle)       \
   X(Silent) X(Possessive) X(Introducer) X(Weekday) X(Example) X(Spatial) X(Mutual) X(Condition)   \
-  X(Preamble) X(Foreign) X(Factor)
+  X(Preamble) X(Foreign) X(Factor) X(Order) X(Choosing) X(Urging)
 // clang-format on
 
 using Roles = std::uint64_t;
 
 namespace role_bits {
 #define X(name) name,
-enum { DISSENSUS_ROLES(X) };
+enum { DISSENSUS_ROLES(X) kCount };
 #undef X
+static_assert(kCount <= 64);
 }  // namespace role_bits
 
 #define X(name) inline constexpr Roles k##name = Roles{1} << role_bits::name;
