@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dissensus as ds
+from dissensus.protocols.diagrams import mermaid
+from dissensus.protocols.verification.verdict import MOVES
 
 SPELLINGS = {
     "18": ["18", "A: 18", r"\boxed{18}", "eighteen", "The answer is $18.00."],
@@ -125,3 +127,8 @@ def test_batch_and_threads_change_nothing():
     panels = [[reply for _, reply in pick.choices(MEANINGS, k=5)] for _ in range(500)]
     with ThreadPoolExecutor(4) as pool:
         assert ds.verify_batch(panels, threads=2) == list(pool.map(ds.verify, panels))
+
+
+def test_the_page_holds_the_current_diagram(examples):
+    moves = [(state, event, following) for (state, event), following in MOVES.items()]
+    assert mermaid(moves) in (examples.parent / "docs" / "verification.md").read_text()

@@ -10,6 +10,14 @@ from dissensus.text.claims import Tally
 
 UNKNOWN = "[UNKNOWN]"
 
+# The legal moves. None leads out of `unknown`, so no guardrail can make a claim.
+MOVES = {
+    ("counted", "one claim has the quorum"): "verified",
+    ("counted", "several have it"): "unknown",
+    ("counted", "none has it"): "unknown",
+    ("verified", "a guardrail vetoes"): "unknown",
+}
+
 
 class Verdict(msgspec.Struct, frozen=True, gc=False):
     """Paths are numbered from 0. `claims` and `objections` have an entry for each."""
@@ -62,13 +70,14 @@ def decide(tally: Tally, quorum: int, given_confidences: dict[int, float]) -> Ve
     known = sorted(value for value in stated if value is not None)  # Sums depend on order.
     confidence = sum(known) / len(known) if known else None
 
-    verified = len(largest) >= quorum and not contested
     if contested:
-        reason = f"different claims each reach the quorum of {quorum}"
+        found, reason = "several have it", f"different claims each reach the quorum of {quorum}"
     elif largest:
+        found = "one claim has the quorum" if len(largest) >= quorum else "none has it"
         reason = f"{len(largest)} of {len(claims)} paths agree, and the quorum is {quorum}"
     else:
-        reason = "no path gives an answer"
+        found, reason = "none has it", "no path gives an answer"
+    verified = MOVES["counted", found] == "verified"
     return Verdict(
         verified=verified,
         claim=claims[largest[0]] if verified else None,
