@@ -48,7 +48,7 @@ def test_a_refused_run_leaves_the_codebook_as_it_was(evaluate, tmp_path):
         ([session({"embedding": [1.0] * 256})], "x.jsonl", "made for the encoder 'hashing-1'"),
         ([session(RISK), session({"embedding": [1, 0]})], "x.jsonl", "one kind of vector"),
         ([session(RISK)], "parts/", "--out must be a file"),
-        ([session(RISK)], "ideas", "both the codebook and the results"),
+        ([session(RISK)], "ideas", "must be somewhere else"),
     ]:
         result, _ = evaluate(*sessions, out=out)
         assert (result.returncode, message in result.stderr) == (2, True), result.stderr

@@ -83,7 +83,7 @@ def test_no_damaged_file_loads_as_another_codebook(tmp_path):
 @pytest.mark.parametrize(
     ("change", "leaders", "message"),
     [
-        ({"format": 2}, [[1.0, 0]], "it has format 2; this version reads format 1"),
+        ({"format": 2}, [[1.0, 0]], "it has version 2, and this dissensus reads version 1"),
         ({"encoder": "model-b"}, [[1.0, 0]], "encoder 'model-b', not of 'model-a'"),
         ({"encoder": None}, [[1.0, 0]], "given no name"),
         ({"dim": 3}, [[1.0, 0]], r"shape \(1, 2\)"),

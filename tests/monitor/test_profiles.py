@@ -87,3 +87,9 @@ def test_an_encoder_of_the_wrong_shape_is_refused():
 
     with pytest.raises(ds.InputError, match=r"shape \(8,\), not \(1, d\)"):
         ds.Monitor(encoder=Flat()).observe("a", "hi")
+
+
+@pytest.mark.parametrize("field", [{"version": 9}, {"dimension": 0}, {"dimension": 10**30}])
+def test_a_profile_made_in_python_is_checked_like_a_file(field):
+    with pytest.raises(ds.InputError, match=next(iter(field))):
+        ds.Profile(encoder="e", threshold=0.5, similarity=0.9, **field)

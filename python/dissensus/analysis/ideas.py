@@ -32,10 +32,8 @@ class Idea:
 class Ideas:
     """One run's use of a codebook file, which it creates if there is none."""
 
-    def __init__(self, path: str, settings: Settings, out: str | None = None) -> None:
+    def __init__(self, path: str, settings: Settings) -> None:
         self._path, self._settings = Path(path), settings
-        if out is not None and Path(out).resolve() == self._path.resolve():
-            raise InputError(f"{path} cannot be both the codebook and the results")
         if not self._path.parent.is_dir():
             raise InputError(f"{path} cannot be written: there is no folder {self._path.parent}")
         self._stamp = self._current_stamp()

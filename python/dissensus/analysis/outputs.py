@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from itertools import permutations
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -35,18 +36,21 @@ def writing(path: str | os.PathLike[str], schema: pa.Schema) -> Iterator[Write]:
         yield write
 
 
-def refuse_overwrite(path: str | os.PathLike[str], sources: Iterable[Source]) -> None:
-    """Raise if `path` is one of the inputs, by whatever name."""
-    if not Path(path).exists():
-        return
-    target = Path(path).stat()
-    for source in sources:
+def refuse_clashes(sources: Iterable[Source], **options: str | None) -> None:
+    """Raise if an option's path is an input, by whatever name, or is or holds another's."""
+    paths = {f"--{name}": Path(path).resolve() for name, path in options.items() if path}
+    for (option, path), (other, holder) in permutations(paths.items(), 2):
+        if path.is_relative_to(holder):
+            raise InputError(f"{other} uses {holder}, so {option} must be somewhere else")
+    existing = {option: path.stat() for option, path in paths.items() if path.exists()}
+    for source in sources if existing else ():
         try:
             status = os.fstat(0) if source.path == STDIN else Path(source.path).stat()
         except OSError:  # It is remote, or gone.
             continue
-        if os.path.samestat(target, status):
-            raise InputError(f"{path} is one of the inputs; write the results somewhere else")
+        for option, target in existing.items():
+            if os.path.samestat(target, status):
+                raise InputError(f"{option} names {source.name}, which is one of the inputs")
 
 
 @contextmanager

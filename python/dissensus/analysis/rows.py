@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from dissensus.analysis import agreement, resonance, stuck
 from dissensus.errors import InputError
+from dissensus.kernels.arrays import as_length
 from dissensus.logs import Entry, Layout
 from dissensus.monitor import detector
 from dissensus.monitor.profiles import ProfileLike, checked_profile
@@ -35,8 +36,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.protocol not in (None, *PROTOCOLS):
             raise InputError(f"protocol must be {' or '.join(PROTOCOLS)}, not {self.protocol!r}")
-        if self.threads is not None and self.threads < 1:
-            raise InputError(f"threads must be at least 1, not {self.threads}")
+        if self.threads is not None:
+            as_length("threads", self.threads)
         # Loaded here, so that a bad one fails before any work and workers need no copy of its file.
         object.__setattr__(self, "profile", checked_profile(self.profile, self.encoder))
 

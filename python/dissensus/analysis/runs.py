@@ -11,7 +11,7 @@ from dissensus.analysis.cluster import cluster_map
 from dissensus.analysis.evaluate import Batch, Consumer, evaluate_batches
 from dissensus.analysis.folder import part_path, results_folder
 from dissensus.analysis.ideas import Ideas
-from dissensus.analysis.outputs import refuse_overwrite, writing
+from dissensus.analysis.outputs import writing
 from dissensus.analysis.parts import Map, Part, evaluate_part, plan_parts, replayed
 from dissensus.analysis.rows import Settings
 from dissensus.errors import InputError
@@ -42,7 +42,6 @@ def run(
             batches = _stored(Path(out), parts, settings, cluster, progress)
         else:
             if out is not None:
-                refuse_overwrite(out, sources)
                 write = stack.enter_context(writing(out, settings.schema))
                 consumers = [*consumers, lambda batch: write(batch.rows)]
             if cluster is None:

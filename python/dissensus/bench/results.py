@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from dissensus.errors import InputError
+from dissensus.files import check_version
 
 FORMAT = 1
 
@@ -42,10 +43,9 @@ class Run(msgspec.Struct, frozen=True):
 def load_run(path: Path) -> Run:
     try:
         run = msgspec.json.decode(path.read_bytes(), type=Run)
-    except msgspec.DecodeError as error:
+        check_version(run.format, FORMAT)
+    except (msgspec.DecodeError, InputError) as error:
         raise InputError(f"{path} is not the output of `dissensus bench --json`: {error}") from None
-    if run.format != FORMAT:
-        raise InputError(f"{path} has format {run.format}; this version reads format {FORMAT}")
     return run
 
 

@@ -39,13 +39,12 @@ def calibrate(
 ) -> None:
     """Fit the stuck detector's thresholds to your own sessions and encoder."""
     from dissensus.analysis.calibrate import calibrate as fit
-    from dissensus.analysis.outputs import refuse_overwrite
+    from dissensus.analysis.outputs import refuse_clashes
     from dissensus.logs.sources import find_sources
     from dissensus.text.encoders import load_encoder
 
     sources = find_sources(paths)
-    if out is not None:
-        refuse_overwrite(out, sources)
+    refuse_clashes(sources, out=out)
     model = None if encoder is None else load_encoder(encoder)
     with options.progress_bar(sum(source.length for source in sources) or None) as progress:
         result = fit(

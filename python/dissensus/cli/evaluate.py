@@ -79,6 +79,7 @@ def evaluate(
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from dissensus.analysis.evaluate import Consumer
     from dissensus.analysis.ideas import Ideas
+    from dissensus.analysis.outputs import refuse_clashes
     from dissensus.analysis.rows import Settings
     from dissensus.analysis.runs import run
     from dissensus.cli.summary import Summary
@@ -90,6 +91,7 @@ def evaluate(
     gc.set_threshold(100_000)  # Sessions hold no cycles; looking for some took a fifth of a run.
     layout = Layout(format=format, turns=turns, speaker=speaker, text=text, session=session)
     sources = find_sources(paths)
+    refuse_clashes(sources, out=out, report=report, codebook=codebook, profile=profile)
     settings = Settings(
         layout=layout,
         encoder=load_encoder(encoder) if encoder else None,
@@ -98,7 +100,7 @@ def evaluate(
         threads=threads,
         protocol=protocol.value if protocol else None,
     )
-    ideas = Ideas(codebook, settings, out) if codebook else None
+    ideas = Ideas(codebook, settings) if codebook else None
     summary = Summary(ideas)
     consumers: list[Consumer] = [summary.add]
 
@@ -106,8 +108,7 @@ def evaluate(
         if report is not None:
             from dissensus.analysis.report import reporting
 
-            taken = [path for path in (out, profile, codebook) if path]
-            consumers.append(stack.enter_context(reporting(report, sources, settings, taken)))
+            consumers.append(stack.enter_context(reporting(report, sources, settings)))
         total_bytes = sum(source.length for source in sources)
         run(
             sources,

@@ -13,7 +13,7 @@ import numpy as np
 
 from dissensus import _core
 from dissensus.errors import InputError
-from dissensus.files import replacing
+from dissensus.files import check_version, replacing
 from dissensus.kernels.arrays import Array, Floats, Integers, as_floats, as_length
 
 if TYPE_CHECKING:
@@ -190,9 +190,6 @@ def _read(archive: zipfile.ZipFile) -> tuple[_Header, Floats]:
     if damaged := archive.testzip():
         raise zipfile.BadZipFile(f"the checksum of {damaged} is wrong")
     fields = msgspec.json.decode(archive.read("header.json"), type=dict)
-    if fields.get("format") != FORMAT:
-        raise InputError(
-            f"it has format {fields.get('format')}; this version reads format {FORMAT}"
-        )
+    check_version(fields.get("format"), FORMAT)
     with archive.open("leaders.npy") as member:
         return msgspec.convert(fields, _Header), np.lib.format.read_array(member)

@@ -33,11 +33,12 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     similarity: float
 
     def __post_init__(self) -> None:
+        check_version(self.version, VERSION)
         for name in ("threshold", "similarity"):
             if not 0 < (value := getattr(self, name)) <= 1:
                 raise InputError(f"{name} must be above 0 and at most 1, not {value}")
-        if self.dimension is not None and self.dimension < 1:
-            raise InputError(f"dimension must be at least 1, not {self.dimension}")
+        if self.dimension is not None and not 1 <= self.dimension < 2**31:
+            raise InputError(f"dimension must be the length of an embedding, not {self.dimension}")
 
     @classmethod
     def default(cls, encoder: Encoder | None = None) -> Self:

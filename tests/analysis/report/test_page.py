@@ -6,8 +6,6 @@ import pytest
 import dissensus as ds
 from dissensus.analysis.report import reporting, shortlist
 from dissensus.analysis.rows import Settings
-from dissensus.errors import InputError
-from dissensus.logs.sources import find_sources
 from tests.analysis.report import made_up
 from tests.analysis.report.made_up import BROKEN, EMPTY, MARKUP, debate, healthy, looping
 
@@ -95,25 +93,20 @@ def test_the_alarm_level_is_the_profiles(make_report):
 
 
 @pytest.mark.parametrize("name", ["log.html", "link.html", "log.jsonl", "folder.html", "rows.csv"])
-def test_it_overwrites_no_input_and_no_other_kind_of_file(tmp_path, name):
+def test_it_overwrites_no_input_and_no_other_kind_of_file(run_cli, tmp_path, name):
     (log := tmp_path / "log.html").write_text("precious")
     (tmp_path / "link.html").symlink_to(log)
     (tmp_path / "folder.html").mkdir()
-    with (
-        pytest.raises(InputError, match=r"one of the inputs|a local \.html file"),
-        reporting(tmp_path / name, find_sources([log]), Settings()),
-    ):
-        pass
+    error = run_cli("evaluate", log, "--report", tmp_path / name).stderr
+    assert "one of the inputs" in error or "a local .html file" in error
     assert log.read_text() == "precious"
 
 
-@pytest.mark.parametrize("taken", ["report.html", "."])
-def test_it_stays_out_of_the_runs_other_files(tmp_path, taken):
-    with (
-        pytest.raises(InputError, match="this run uses"),
-        reporting(tmp_path / "report.html", [], Settings(), [f"{tmp_path}/{taken}"]),
-    ):
-        pass
+@pytest.mark.parametrize(("option", "taken"), [("--codebook", "report.html"), ("--out", "./")])
+def test_it_stays_out_of_the_runs_other_files(run_cli, examples, tmp_path, option, taken):
+    run = run_cli("evaluate", examples, "--report", "report.html", option, taken, cwd=tmp_path)
+    assert "must be somewhere else" in run.stderr
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_run_that_fails_leaves_the_old_report(tmp_path):

@@ -12,7 +12,6 @@ from pathlib import Path
 import jinja2
 
 from dissensus.analysis.evaluate import Batch, Consumer
-from dissensus.analysis.outputs import refuse_overwrite
 from dissensus.analysis.report.detail import alarm_level
 from dissensus.analysis.report.excerpt import clip
 from dissensus.analysis.report.findings import FINDINGS, Census, find
@@ -26,22 +25,12 @@ from dissensus.text.encoders import encoder_name
 
 @contextmanager
 def reporting(
-    path: str | os.PathLike[str],
-    sources: Sequence[Source],
-    settings: Settings,
-    taken: Sequence[str] = (),
+    path: str | os.PathLike[str], sources: Sequence[Source], settings: Settings
 ) -> Iterator[Consumer]:
-    """Yield a consumer of the run's batches. The page appears, whole, when the block ends.
-
-    `taken` are the run's other files and folders, which the page must stay out of.
-    """
+    """Yield a consumer of the run's batches. The page appears, whole, when the block ends."""
     name = os.fspath(path)
     if is_url(name) or not name.lower().endswith((".html", ".htm")) or Path(name).is_dir():
         raise InputError(f"{name}: the report goes to a local .html file")
-    refuse_overwrite(path, sources)
-    for other in taken:
-        if Path(name).resolve().is_relative_to(Path(other).resolve()):
-            raise InputError(f"this run uses {other}; write the report somewhere else")
     census, shortlist = Census(), Shortlist(settings)
 
     def consume(batch: Batch) -> None:
