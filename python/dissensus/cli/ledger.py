@@ -52,7 +52,7 @@ def verify(
     if not head.seq:
         say("The ledger is empty, and has no head.")
         return
-    passed = "" if not expect or expect.lower() == head.sig else ", and has grown since that head"
+    passed = "" if not expect or head.sig in expect.lower() else ", and has grown since that head"
     say(f"The chain of {counted(head.seq, 'entry', 'entries')} holds{passed}. Its head is")
     say(head.sig)
 

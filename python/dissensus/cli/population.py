@@ -85,7 +85,7 @@ def _summarise(report: "Report") -> None:
     }
     say("")
     say_table(
-        ["", "least", "median", "most"],
+        ["", "Least", "Median", "Most"],
         [
             (name, *(f"{value:,.{0 if name == 'balance' else 2}f}" for value in values))
             for name, values in spreads.items()

@@ -56,7 +56,7 @@ def list_waiting(
         for id, state in states.items():
             say_json({"id": id, "task": state.task, "turn": state.turn, "selah": state.selah})
     elif rows:
-        say_table(["id", "cause", "votes", "task"], [(*r[:3], _line(r[3])) for r in rows])
+        say_table(["Id", "Cause", "Votes", "Task"], [(*r[:3], _line(r[3])) for r in rows])
         if len(ids) > limit:
             say(f"and {len(ids) - limit:,} more")
     else:
@@ -85,7 +85,7 @@ def show(
                 if p.id != id
             ]
             say("")
-            say_table(["precedent", "cosine", "outcome", "task"], rows[:precedents])
+            say_table(["Precedent", "Cosine", "Outcome", "Task"], rows[:precedents])
 
 
 @witness.command()
@@ -181,7 +181,7 @@ def records(as_json: AsJson = False, path: LedgerPath = DEFAULT_LEDGER) -> None:
             say_json({**asdict(one), "lean": lean})
     if not as_json:
         say_table(
-            ["witness", "reputation", "reviews", "overturned", "today", "seat", "notes"], rows
+            ["Witness", "Reputation", "Reviews", "Overturned", "Today", "Seat", "Notes"], rows
         )
 
 

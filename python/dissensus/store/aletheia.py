@@ -9,7 +9,7 @@ from typing import Literal, get_args
 import msgspec
 from msgspec.structs import asdict, replace
 
-from dissensus.errors import InputError
+from dissensus.errors import ConflictError, InputError, NotFoundError
 from dissensus.protocols.verification import Verdict
 from dissensus.rates import Rate
 from dissensus.store.ledger import Entry, Ledger
@@ -100,7 +100,7 @@ class Aletheia:
         )
         entry = self._append(_VERDICT, "verdict", stated, key)
         if entry.read(_Stated) != stated:
-            raise InputError(f"the key {key!r} belongs to {entry.subject}, a different verdict")
+            raise ConflictError(f"the key {key!r} belongs to {entry.subject}, a different verdict")
         return self[entry.subject]
 
     def resolve(
@@ -134,9 +134,9 @@ class Aletheia:
         return self._append(_GAP, "gap", {"description": description, "severity": severity}, None)
 
     def __getitem__(self, id: str) -> Record:
-        if records := _records(self._ledger.entries(id, "aletheia")):
+        if records := _records(self._ledger.entries(str(id), "aletheia")):
             return records[0]
-        raise InputError(f"{self._ledger.path} has no verdict {id!r}; ids look like verdict-12")
+        raise NotFoundError(f"{self._ledger.path} has no verdict {id!r}; ids look like verdict-12")
 
     def records(self) -> list[Record]:
         return _records(self._ledger.entries(event="aletheia"))

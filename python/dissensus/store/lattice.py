@@ -1,17 +1,16 @@
 """The lattice: every consensus in a ledger, searchable for precedents."""
 
-import threading
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from dissensus.kernels import cosine
-from dissensus.kernels.arrays import as_length
+from dissensus.kernels.arrays import Floats, as_length
 from dissensus.protocols.synthesis.config import Frozen, check_text
 from dissensus.protocols.synthesis.positions import Position, as_direction, embed, unit
 from dissensus.protocols.synthesis.state import Outcome, Roles, State
+from dissensus.store.folds import Fold
 from dissensus.store.ledger import Entry, Ledger
 from dissensus.text.encoders import Encoder, encoder_name
 
@@ -19,7 +18,6 @@ Space: TypeAlias = tuple[str | None, int]  # Only vectors of one encoder and siz
 
 _ADDED, _WITHDRAWN = "lattice.added", "lattice.withdrawn"
 _SPARE = 8  # FAISS rounds in its own way, so it proposes a few more than are wanted.
-_ADDED_AT_ONCE = 4096
 
 
 class Consensus(Frozen, frozen=True):
@@ -54,7 +52,7 @@ class Lattice:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._lock = threading.Lock()
+        self._fold = Fold(ledger, "lattice", self._apply, self._forget)
         self._forget()
 
     def search(self, query: object, k: int = 5, encoder: Encoder | None = None) -> list[Precedent]:
@@ -67,9 +65,9 @@ class Lattice:
     def nearest(self, position: Position, encoder: str | None, k: int) -> list[Precedent]:
         """`search` for a position that the encoder of this name has made."""
         k, vector = as_length("k", k), unit(position.vector)
-        with self._lock:
-            self._catch_up()
-            ids = self._candidates(vector, k + _SPARE, (encoder, len(vector)))
+        with self._fold.reading():
+            shelf = self._shelves.get((encoder, len(vector)))
+            ids = shelf.candidates(vector, k + _SPARE) if shelf else []
         found = []
         for id in ids:
             entry = self._ledger.last(id, "lattice")
@@ -80,50 +78,39 @@ class Lattice:
         return sorted(found, key=lambda one: (-one.similarity, one.time))[:k]
 
     def _forget(self) -> None:
-        self._last: Entry | None = None
-        self._indexes: dict[Space, Any] = {}
-        self._ids: dict[Space, list[str]] = {}
-        self._rows: dict[str, tuple[Space, int]] = {}
-        self._withdrawn: dict[Space, list[int]] = {}
+        self._shelves: defaultdict[Space, _Shelf] = defaultdict(_Shelf)
+        self._places: dict[str, tuple[_Shelf, int]] = {}
 
-    def _catch_up(self) -> None:
+    def _apply(self, entry: Entry) -> None:
+        if place := self._places.pop(entry.subject, None):
+            place[0].withdrawn.add(place[1])
+        if entry.event == _ADDED:
+            consensus = entry.read(Consensus)
+            shelf = self._shelves[consensus.encoder, len(consensus.position.vector)]
+            self._places[entry.subject] = shelf, len(shelf.ids)
+            shelf.add(entry.subject, consensus.position.vector)
+
+
+class _Shelf:
+    """The consensuses of one space, each in the row of a FAISS index that it came in."""
+
+    def __init__(self) -> None:
+        self.ids: list[str] = []
+        self.withdrawn: set[int] = set()
+        self._index: Any = None
+
+    def add(self, id: str, vector: Floats) -> None:
         import faiss
 
-        if not self._last or not self._ledger.holds(self._last):
-            self._forget()
-        # If reading fails half way, the next search starts again.
-        last, self._last = self._last, None
-        pending: dict[Space, list[bytes]] = {}
+        self._index = self._index or faiss.IndexFlatIP(len(vector))
+        self._index.add(vector[None])
+        self.ids.append(id)
 
-        def flush(space: Space) -> None:
-            rows = np.frombuffer(b"".join(pending.pop(space)), "<f4").reshape(-1, space[1])
-            self._indexes.setdefault(space, faiss.IndexFlatIP(space[1])).add(rows)
-
-        for entry in self._ledger.entries(event="lattice", after=last.seq if last else 0):
-            last = entry
-            if place := self._rows.pop(entry.subject, None):
-                self._withdrawn.setdefault(place[0], []).append(place[1])
-            if entry.event == _ADDED:
-                consensus = entry.read(Consensus)
-                space = consensus.encoder, len(consensus.position.data) // 4
-                ids = self._ids.setdefault(space, [])
-                self._rows[entry.subject] = space, len(ids)
-                ids.append(entry.subject)
-                pending.setdefault(space, []).append(consensus.position.data)
-                if len(pending[space]) == _ADDED_AT_ONCE:
-                    flush(space)
-        for space in list(pending):
-            flush(space)
-        self._last = last
-
-    def _candidates(self, vector: Any, k: int, space: Space) -> list[str]:
+    def candidates(self, vector: Floats, k: int) -> list[str]:
         import faiss
 
-        if not (index := self._indexes.get(space)):
-            return []
-        withdrawn = set(self._withdrawn.get(space, ()))
-        wanted = min(k + len(withdrawn), index.ntotal)
+        wanted = min(k + len(self.withdrawn), len(self.ids))
         # OpenMP's pool would hang a forked child, so FAISS runs serially on a thread of ours.
         with ThreadPoolExecutor(1, initializer=faiss.omp_set_num_threads, initargs=(1,)) as pool:
-            [rows] = pool.submit(index.search, vector[None], wanted).result()[1]
-        return [self._ids[space][row] for row in rows if row not in withdrawn][:k]
+            [rows] = pool.submit(self._index.search, vector[None], wanted).result()[1]
+        return [self.ids[row] for row in rows if row not in self.withdrawn][:k]

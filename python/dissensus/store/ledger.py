@@ -15,8 +15,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import msgspec
+
 from dissensus.canonical import canonical_json
-from dissensus.errors import InputError
+from dissensus.errors import InputError, NotFoundError
 from dissensus.files import check_version
 from dissensus.store.chain import BrokenChainError, Entry, LedgerError, Row
 
@@ -74,7 +76,7 @@ class Ledger:
         self.lock = threading.RLock()
         self._depth = 0
         if not create and not Path(path).exists():
-            raise InputError(f"there is no ledger at {self.path}")
+            raise NotFoundError(f"there is no ledger at {self.path}")
         # SQLite reads an empty name as a temporary file, and may read others as URIs.
         name = IN_MEMORY if self.path == IN_MEMORY else Path(path).absolute()
         try:
@@ -129,6 +131,8 @@ class Ledger:
         body = canonical_json(data)
         if len(body) > MAX_ENTRY_BYTES:
             raise InputError(f"{event} takes {len(body):,} bytes; the limit is {MAX_ENTRY_BYTES:,}")
+        if isinstance(data, msgspec.Struct):
+            _check_readable(event, data, body)
         with self.transaction():
             if key is not None and (earlier := self.find(key)):
                 return earlier
@@ -180,15 +184,16 @@ class Ledger:
         A chain cannot show that its tail was cut, or that it was rewritten whole. `expected`, a
         head that was kept elsewhere, can: it must be the head, or an entry on the way to it.
         """
-        if expected is not None and not re.fullmatch("[0-9a-f]{64}", expected.lower()):
+        unseen = expected and expected.strip().lower()
+        if unseen is not None and not re.fullmatch("[0-9a-f]{64}", unseen):
             raise InputError(f"the expected head must be 64 hex digits, not {expected!r}")
-        head, unseen = Head(0, ""), expected and expected.lower()
+        head = Head(0, "")
         for row in self.chain():
             head = Head(row.seq, row.sig)
             if row.sig == unseen:
                 unseen = None
         if unseen:
-            raise self._broken(f"none of its {head.seq:,} entries is the expected head {expected}")
+            raise self._broken(f"none of its {head.seq:,} entries is the expected head {unseen}")
         # A damaged index would hide entries from queries while the chain stays whole.
         [(finding,)] = self._run("PRAGMA integrity_check(1)")
         if finding != "ok":
@@ -196,8 +201,9 @@ class Ledger:
         return head
 
     def _prepare(self, create: bool) -> None:
-        # The rollback journal stays: unlike WAL, it leaves every acknowledged entry in the one
-        # file, so a copy of that file is whole. EXTRA makes its removal survive a power cut.
+        # WAL commits sooner, but keeps the latest entries in a second file, without which a copy
+        # still verifies. Before SQLite 3.51.3 it can also lose a commit when two processes write.
+        # So the rollback journal stays, and EXTRA makes its removal survive a power cut.
         self._run("PRAGMA synchronous = EXTRA")
         if create and self._is_blank():
             with self.transaction():
@@ -249,6 +255,14 @@ class Ledger:
 
     def _broken(self, cause: str) -> BrokenChainError:
         return BrokenChainError(f"the ledger {self.path} was changed or damaged: {cause}")
+
+
+def _check_readable(event: str, data: msgspec.Struct, body: bytes) -> None:
+    """Nothing can be erased, so an entry that cannot be read back would stop every reader."""
+    try:
+        msgspec.json.decode(body, type=type(data))
+    except msgspec.ValidationError as error:
+        raise InputError(f"not a usable {event}: {error}") from None
 
 
 def _matching(subject: str | None, event: str | None) -> tuple[str, list[str]]:

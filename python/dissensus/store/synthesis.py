@@ -74,7 +74,7 @@ class SynthesisStore:
         check_range("importance", importance, 0, 1e6)
         now = self._now()
         state = SynthesisSession(
-            task, constitution, proposal, config=config, owner=owner, topic=topic, now=now
+            task, constitution, proposal, config=config, roles=roles, owner=owner, topic=topic, now=now
         ).state
         self._encoders[state.encoder] = constitution.encoder
         asked = [task, state.principles or state.center, config, owner, topic, roles]
@@ -96,6 +96,7 @@ class SynthesisStore:
 
     def load(self, id: str) -> SynthesisSession:
         """A copy of the session as it stands. Only this store's `send` changes the ledger."""
+        check_text("the id", id)
         fields: dict[str, Any] = {}
         for entry in self._ledger.entries(id, "synthesis"):
             fields.update(entry.data)
@@ -105,6 +106,7 @@ class SynthesisStore:
 
     def send(self, id: str, event: Event, *, turn: int) -> SynthesisSession:
         """Answer the request whose `turn` this is, and return the session as it then stands."""
+        check_range("turn", turn, 0, 1e15, whole=True)
         key = f"synthesis:{id}:{turn}:{_digest(event)}"
         with self._ledger.transaction():
             session, now = self.load(id), self._now()
@@ -134,16 +136,19 @@ class SynthesisStore:
 
     def waiting(self) -> list[str]:
         """The ids that need a witness, longest wait first. Overdue sessions join them now."""
-        with self._ledger.transaction():
-            witnesses, now = self._witnesses.read(), self._now()
-            for id in [id for id, deadline in witnesses.running.items() if deadline <= now]:
-                self.send(id, Tick(), turn=self.load(id).state.turn)
+        with self._ledger.lock:
+            if self._overdue():  # Otherwise looking waits for no writer, and needs no right to write.
+                with self._ledger.transaction():
+                    for id in self._overdue():
+                        self.send(id, Tick(), turn=self.load(id).state.turn)
             waiting = self._witnesses.read().waiting
             return sorted(waiting, key=lambda id: (waiting[id], id))
 
     def standing(self, witness: str, topic: str | None = None) -> Standing:
         """Whether a witness may now decide alone, on a panel, or not at all."""
         check_text("the witness's name", witness)
+        if topic is not None:
+            check_text("the topic", topic)
         with self._ledger.lock:
             return self._witnesses.read().standing(witness, self._now(), topic)
 
@@ -152,12 +157,18 @@ class SynthesisStore:
         with self._ledger.lock:
             return msgspec.convert(msgspec.to_builtins(self._economy.read()), Economy)
 
+    def _overdue(self) -> list[str]:
+        now = self._now()
+        return [id for id, deadline in self._witnesses.read().running.items() if deadline <= now]
+
     def _hear(self, id: str, session: SynthesisSession, decision: Decision, now: float) -> None:
         state = session.state
         standing = self.standing(decision.witness, state.topic)
         if standing.seat == Seat.NONE:
             raise InputError(f"{decision.witness!r} may not review now: {standing.why}")
-        decision = replace(decision, panel=decision.panel or standing.seat == Seat.PANEL)
+        # However a witness spells their name, their pay goes to one balance.
+        panel = decision.panel or standing.seat == Seat.PANEL
+        decision = replace(decision, witness=standing.name, panel=panel)
         session.send(decision, now=now, standing=standing.reputation)
         after = session.state
         vote = (after.selah if after.selah and after.selah.votes else after.breaks[-1]).votes[-1]

@@ -21,6 +21,7 @@ from dissensus.protocols.synthesis.config import (
     Config,
     Thresholds,
     check_range,
+    check_type,
 )
 from dissensus.protocols.synthesis.positions import align, unit
 
@@ -132,8 +133,13 @@ def replay(
             index, session = np.argwhere(gaps)[padding.argmin()]
             where = f"session {sessions[session]}, round {index + 1}"
             raise InputError(f"{where} has a vector that is zero or not finite")
+        if (resumed := gaps[:-1] & ~gaps[1:]).any():
+            index, session = np.argwhere(resumed)[0]
+            raise InputError(f"session {sessions[session]} lacks round {index + 1}, but goes on")
         likeness = np.maximum(*(cosine(proposed, each, threads=1) for each in (spoken, opposed)))
         shift = 1 - cosine(proposed, synthesized, threads=1)
+        # A record's proposal need not be the last synthesis, and a jump between them is no calm.
+        shift[1:] = np.maximum(shift[1:], 1 - cosine(synthesized[:-1], synthesized[1:], threads=1))
         units = unit(synthesized.reshape(-1, len(axis))).reshape(synthesized.shape)
         units[gaps] = 0
         weights = batch.judge(sessions, entropy, likeness, shift).astype(batch.dtype)
@@ -149,6 +155,7 @@ class _Batch:
     def __init__(self, rows: Floats, config: Config) -> None:
         from dissensus.protocols.synthesis import rules  # Numba loads only when it is needed.
 
+        check_type("config", config, Config)
         count, dim = len(rows), rows.shape[-1]
         self.dtype = np.promote_types(rows.dtype, np.float32)
         self.max_rounds, self.thresholds = config.max_rounds, config.thresholds or Thresholds()

@@ -31,6 +31,11 @@ def check_range(name: str, value: object, low: float, high: float, *, whole: boo
         raise InputError(f"{name} must be {number} from {low:g} to {high:g}, not {value!r}")
 
 
+def check_type(name: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be {kind.__name__}(...), not {value!r:.60}")
+
+
 def check_text(name: str, value: object) -> None:
     if not isinstance(value, str) or not value.strip():
         raise InputError(f"{name} must be text that is not blank, not {value!r:.60}")
@@ -77,8 +82,8 @@ class Config(Frozen, frozen=True, kw_only=True):
     labour: tuple[int, int, int, int] = (30, 30, 25, 15)  # The three roles, then the referee.
 
     def __post_init__(self) -> None:
-        if not isinstance(self.thresholds, Thresholds | None):
-            raise InputError(f"thresholds must be Thresholds or None, not {self.thresholds!r}")
+        if self.thresholds is not None:
+            check_type("thresholds", self.thresholds, Thresholds)
         self._check("max_rounds", 1, MAX_ROUNDS, whole=True)
         self._check("window", 1, MAX_ROUNDS, whole=True)
         self._check("step_bound", 0, 0.99)  # At 1 a step could leave nothing.
@@ -88,9 +93,10 @@ class Config(Frozen, frozen=True, kw_only=True):
         self._check("stake", 0, 50, whole=True)
         self._check("fee", 0, 100, whole=True)
         self._check("dividend", 0, 100, whole=True)
-        for share in self.labour:
+        shares = self.labour if isinstance(self.labour, tuple | list) else ()
+        for share in shares:
             check_range("each share of labour", share, 0, 100, whole=True)
-        if len(self.labour) != 4 or sum(self.labour) != 100:
+        if len(shares) != 4 or sum(shares) != 100:
             raise InputError(f"labour must be four shares that add up to 100, not {self.labour}")
         force_setattr(self, "labour", tuple(map(int, self.labour)))
 

@@ -68,6 +68,8 @@ def embed(texts: list[str], encoder: Encoder | None) -> Floats:
     """A unit vector for each text."""
     if encoder is None:
         return encode(texts)
+    if isinstance(encoder, str):  # It has a method of the right name.
+        raise InputError(f"an encoder is a model, not its name: use load_encoder({encoder!r})")
     [rows] = as_floats({"the encoder's result": encoder.encode(texts)})
     if rows.ndim != 2 or len(rows) != len(texts) or not rows.size:
         raise InputError(f"the encoder gave shape {rows.shape} for {len(texts)} texts")

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from dissensus.kernels import cosine, disagreement, project
-from dissensus.protocols.synthesis.config import CONVERGED, DEADLOCK, FORCED, HOLLOW, check_text
+from dissensus.protocols.synthesis.config import CONVERGED, DEADLOCK, FORCED, HOLLOW
 from dissensus.protocols.synthesis.events import Action
 from dissensus.protocols.synthesis.positions import RIM, Position, align, unit
 from dissensus.protocols.synthesis.state import Cause, Outcome, Result, Round, Selah, Stage, State
@@ -17,7 +17,6 @@ SameClaim: TypeAlias = Callable[[str, str], bool]
 
 
 def call_witness(state: State, cause: Cause, detail: str) -> State:
-    check_text("the reason", detail)
     selah = Selah(cause, detail)
     return replace(state, stage=Stage.WITNESS, selah=selah, restate=False, retry=False)
 

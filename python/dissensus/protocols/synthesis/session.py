@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from dissensus.errors import InputError
 from dissensus.files import check_version
 from dissensus.protocols.synthesis import events, rounds, selah
-from dissensus.protocols.synthesis.config import DEFAULTS, NEUTRAL, Config, check_range, check_text
+from dissensus.protocols.synthesis.config import DEFAULTS, MAX_TEXT, NEUTRAL, Config, check_range, check_text, check_type
 from dissensus.protocols.synthesis.events import Event
 from dissensus.protocols.synthesis.positions import Constitution, Position, as_direction, embed
 from dissensus.protocols.synthesis.state import (
@@ -51,8 +51,9 @@ class SynthesisSession:
     ) -> None:
         check_text("the task", task)
         check_range("reputation", reputation, 0, 1)
-        if not isinstance(constitution, Constitution):
-            raise InputError("give Constitution(center) or Constitution.from_principles(texts)")
+        check_type("the constitution", constitution, Constitution)
+        check_type("config", config, Config)
+        check_type("roles", roles := roles or Roles(), Roles)
         for name, label in (("the owner", owner), ("the topic", topic)):
             if label is not None:
                 check_text(name, label)
@@ -62,7 +63,7 @@ class SynthesisSession:
             task=task,
             owner=owner,
             topic=topic,
-            roles=roles or Roles(),
+            roles=roles,
             reputation=float(reputation),
             config=config,
             thresholds=config.thresholds or constitution.thresholds,
@@ -161,10 +162,10 @@ class SynthesisSession:
                 synthesis = self._read("the synthesis", position)
                 return rounds.synthesize(state, synthesis, claim, self._same)
             case events.Decline(reason):
-                detail = str(reason) or "the synthesizer recommends nothing"
+                detail = _quoted(reason) or "the synthesizer recommends nothing"
                 return rounds.call_witness(state, Cause.DECLINED, detail)
             case events.Unparseable(reason) if state.retry:
-                detail = f"the {state.stage} could not be read twice. {reason}".strip()
+                detail = f"the {state.stage} could not be read twice. {_quoted(reason)}".strip()
                 return rounds.call_witness(state, Cause.UNPARSEABLE, detail)
             case events.Unparseable():
                 return replace(state, retry=True)
@@ -202,6 +203,11 @@ def read_state(fields: dict[str, object]) -> State:
     except (msgspec.ValidationError, ValueError) as error:
         raise InputError(f"not a saved synthesis session: {error}") from None
     return state
+
+
+def _quoted(reason: object) -> str:
+    """An agent's failure reaches a witness, however garbled or long its account of it is."""
+    return str(reason or "")[: MAX_TEXT // 2].encode(errors="replace").decode().strip()
 
 
 def _time(now: float | None) -> float:

@@ -70,7 +70,9 @@ class Witnesses(msgspec.Struct):
     overturns: Times = {}
     topics: dict[str, Times] = {}
     steps: dict[str, list[Position]] = {}
-    spellings: dict[str, str] = {}  # Of witnesses and topics, which go by their `identity` above.
+    # Above, witnesses and topics go by their `identity`. This is how each was first written.
+    spellings: dict[str, str] = {}
+    topic_spellings: dict[str, str] = {}
 
     def apply(self, task: str, record: Docketed | Reviewed | Overturned) -> None:
         match record:
@@ -84,9 +86,9 @@ class Witnesses(msgspec.Struct):
                 _note(self.overturns, witness, time)
             case Reviewed(witness, time, topic, step):
                 _note(self.reviews, witness, time)
-                for name in filter(None, (witness, topic)):
-                    self.spellings.setdefault(identity(name), name)
+                self.spellings.setdefault(identity(witness), witness)
                 if topic:
+                    self.topic_spellings.setdefault(identity(topic), topic)
                     _note(self.topics.setdefault(identity(topic), {}), witness, time)
                 if step and step.vector.any():
                     steps = self.steps.setdefault(identity(witness), [])
@@ -102,7 +104,7 @@ class Witnesses(msgspec.Struct):
         if resolutions or overturns:
             reputation = max(0, resolutions - overturns) / max(1, resolutions)
         topics = self.topics if topic is None else [identity(topic)]
-        crowded = tuple(self.spellings.get(t, t) for t in topics if self._crowds(who, t, since))
+        crowded = tuple(self.topic_spellings.get(t, t) for t in topics if self._crowds(who, t, since))
 
         seat, why = Seat.ALONE, None
         if reputation < PANEL_FROM:
