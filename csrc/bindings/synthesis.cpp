@@ -1,8 +1,7 @@
-// The synthesis loop's built-in agents, and the way back from the three coordinates on which a
-// batch of sessions is played.
+// A batch of synthesis sessions: its rounds, played on cosines, and the way back to vectors.
 #include <algorithm>
 #include <cmath>
-#include <type_traits>
+#include <vector>
 
 #include "bindings/arrays.hpp"
 #include "kernels/kernels.hpp"
@@ -13,42 +12,42 @@ namespace {
 
 using Doubles = py::array_t<double, py::array::c_style>;
 
-// Calls agent(count, dim, answers, cosines) to fill `out`, and returns the cosines.
-template <class Agent>
-Doubles answer(const Doubles& proposals, const Doubles& center, Doubles& out, Agent agent) {
-  const size_t dim = center.size(), count = dim ? proposals.size() / dim : 0;
-  if (count * dim != size_t(proposals.size()) || out.size() != proposals.size()) {
-    refuse("the agents need rows of {} dimensions, and as many for their answers", dim);
+constexpr size_t kTile = 8;  // Rows that share their roots, and stay in the first cache.
+
+// From each opening's cosines with the centre and the soul, gives seven arrays (rounds, sessions):
+// entropy, likeness, shift, then the synthesis's three weights and its cosine with the centre.
+Doubles play_rounds(const Doubles& cosines, size_t rounds, double tilt, double pull, double cone,
+                    double soul_along) {
+  const auto openings = cosines.unchecked<2>();
+  if (openings.shape(1) != 2) refuse("each opening needs two cosines");
+  const size_t count = openings.shape(0);
+  Doubles played({size_t{7}, rounds, count});
+  double* out = played.mutable_data();
+  const WithoutGil unlocked(10.0 * rounds * count);
+  std::vector<synthesis::Position> positions(count);
+  for (size_t i = 0; i < count; ++i) positions[i] = {openings(i, 0), openings(i, 1)};
+  const synthesis::Agents agents{tilt, pull, cone, soul_along};
+  std::vector<synthesis::Opposition> oppositions(count);
+  std::vector<synthesis::Triangle> triangles(count);
+  // Each step is a pass of its own, so that no session waits for the root that it just asked for.
+  for (size_t n = 0; n < rounds; ++n) {
+    for (size_t i = 0; i < count; ++i) oppositions[i] = oppose(agents, positions[i]);
+    for (size_t i = 0; i < count; ++i) {
+      triangles[i] = synthesize(agents, positions[i], oppositions[i]);
+    }
+    for (size_t i = 0; i < count; ++i, ++out) {
+      const auto& round = triangles[i];
+      const auto& s = positions[i];
+      const double columns[] = {entropy(round), round.pc, 1 - round.ps, s.opening,
+                                s.soul,         s.center, s.along};
+      for (size_t k = 0; k < 7; ++k) out[k * rounds * count] = columns[k];
+    }
   }
-  Doubles cosines(count);
-  double *answers = out.mutable_data(), *nearness = cosines.mutable_data();
-  const WithoutGil unlocked(3.0 * count * dim);
-  if (dim == 4) {
-    agent(count, std::integral_constant<size_t, 4>(), answers, nearness);
-  } else {
-    agent(count, dim, answers, nearness);
-  }
-  return cosines;
+  return played;
 }
 
-Doubles oppose(const Doubles& proposals, const Doubles& center, const Doubles& soul, double cone,
-               Doubles& out) {
-  if (soul.size() != center.size()) refuse("the soul must have {} dimensions", center.size());
-  return answer(proposals, center, out, [&](size_t count, auto dim, auto... results) {
-    synthesis::oppose(proposals.data(), count, dim, center.data(), soul.data(), cone, results...);
-  });
-}
-
-Doubles synthesize(const Doubles& proposals, const Doubles& oppositions, const Doubles& center,
-                   double pull, Doubles& out) {
-  if (oppositions.size() != proposals.size()) refuse("each proposal needs one opposition");
-  return answer(proposals, center, out, [&](size_t count, auto dim, auto... results) {
-    synthesis::synthesize(proposals.data(), oppositions.data(), count, dim, center.data(), pull,
-                          results...);
-  });
-}
-
-// Each row of `out` is its three weights times its own row at unit length and the two axes.
+// Each row of `out` is the direction of three weights times its own row at length 1 and the two
+// axes. Weights of zero have no direction, and give NaN.
 void blend(py::handle rows_value, py::handle axes_value, const Doubles& weights, py::handle out) {
   const py::array array = float_array(rows_value, "rows");
   with_float_type(array, [&]<class T>(T) {
@@ -57,7 +56,7 @@ void blend(py::handle rows_value, py::handle axes_value, const Doubles& weights,
     const size_t count = array.shape(0), dim = array.shape(1);
     if (array.ndim() != 2 || size_t(axes.size()) != 2 * dim ||
         size_t(weights.size()) != 3 * count) {
-      refuse("blend needs rows (n, d), axes (2, d) and weights (n, 3)");
+      refuse("blend needs rows (n, d), axes (2, d) and weights (3, n)");
     }
     Output output(out, dtype_of<R>(), {array.shape(0), array.shape(1)}, {&array, 1});
     {
@@ -66,14 +65,25 @@ void blend(py::handle rows_value, py::handle axes_value, const Doubles& weights,
       const double* weight = weights.data();
       R* to = output.data<R>();
       const WithoutGil unlocked(0.3 * count * dim);
-      for (size_t i = 0; i < count; ++i, to += dim, weight += 3) {
-        const R own = weight[0], a = weight[1], b = weight[2];
-        if (std::isnan(own)) {
-          std::fill_n(to, dim, own);
+      std::vector<R> sums(kTile * dim);
+      for (size_t i = 0; i < count;) {
+        const auto is_blank = [=](size_t row) {
+          return weight[row] == 0 && weight[count + row] == 0 && weight[2 * count + row] == 0;
+        };
+        if (is_blank(i)) {
+          std::fill_n(to + i++ * dim, dim, R(NAN));
           continue;
         }
-        kernels().of<T>().normalize(rows.from(i), 1, dim, to);
-        for (size_t j = 0; j < dim; ++j) to[j] = own * to[j] + a * first[j] + b * second[j];
+        size_t size = 1;
+        while (size < kTile && i + size < count && !is_blank(i + size)) ++size;
+        kernels().of<T>().normalize(rows.from(i), size, dim, sums.data());
+        for (size_t k = 0; k < size; ++k) {
+          const R own = weight[i + k], a = weight[count + i + k], b = weight[2 * count + i + k];
+          R* sum = sums.data() + k * dim;
+          for (size_t j = 0; j < dim; ++j) sum[j] = own * sum[j] + a * first[j] + b * second[j];
+        }
+        kernels().of<R>().normalize({sums.data(), py::ssize_t(dim)}, size, dim, to + i * dim);
+        i += size;
       }
     }
     output.finish();
@@ -83,8 +93,7 @@ void blend(py::handle rows_value, py::handle axes_value, const Doubles& weights,
 }  // namespace
 
 void bind_synthesis(py::module_& module) {
-  module.def("oppose", oppose);
-  module.def("synthesize", synthesize);
+  module.def("play_rounds", play_rounds);
   module.def("blend", blend);
 }
 

@@ -1,76 +1,79 @@
-// The built-in agents of the synthesis loop. Every vector that they take or give has length 1.
+// The built-in agents of the synthesis loop, played without their vectors.
 //
-// Each answers `count` rows, and gives each answer's cosine with its proposal. Each step is a pass
-// of its own, so that no row waits for the root and the division of the one before it.
+// They only ever blend the proposal, the centre and the opposer's soul, all of length 1. So a round
+// follows from the proposal's cosines with the other two, whatever the dimension, and each position
+// is three weights. protocols/synthesis/agents.py has the same agents on whole vectors.
 #pragma once
 
 #include <cmath>
-#include <cstddef>
-#include <vector>
-
-#include "kernels/careful.hpp"
 
 namespace dissensus::synthesis {
 
-inline constexpr double kTilt = 0.3;
+struct Agents {
+  double tilt;        // Of the opposer's aim, toward its soul.
+  double pull;        // The centre's weight in a synthesis.
+  double cone;        // The least cosine of an opposition with the centre.
+  double soul_along;  // The cosine of the soul with the centre.
+};
 
-// `Dim` is size_t, or a constant that lets the loops unroll.
-template <class Dim>
-double dot(const double* a, const double* b, Dim dim) {
-  double sum = 0;
-  for (size_t j = 0; j < dim; ++j) sum += a[j] * b[j];
-  return sum;
+// A position, as its cosines with the centre and the soul, and as its weights in a blend.
+struct Position {
+  double along, toward_soul;
+  double opening = 1, soul = 0, center = 0;
+};
+
+// `gain` times the opposer's aim, which is tilt * soul - proposal, plus `central` times the centre.
+struct Opposition {
+  double gain, central;
+};
+
+// The cosines among a round's proposal, opposition and synthesis.
+struct Triangle {
+  double pc, ps, cs;
+};
+
+// What is magnified this much is mostly rounding error.
+inline constexpr double kMostGain = 300;
+
+// std::max may branch, and these signs cannot be predicted. This keeps NaN too.
+inline double positive_part(double x) { return 0.5 * (x + std::abs(x)); }
+
+// The point of the cone nearest to the aim.
+inline Opposition oppose(const Agents& agents, const Position& p) {
+  const auto [tilt, pull, cone, soul_along] = agents;
+  const double along = tilt * soul_along - p.along;
+  const double square = 1 + tilt * tilt - 2 * tilt * p.toward_soul;
+  if (along * std::abs(along) >= cone * std::abs(cone) * square) return {1 / std::sqrt(square), 0};
+  const double gain = std::sqrt((1 - cone * cone) / (square - along * along));
+  return {gain, cone - gain * along};
 }
 
-// The point of the cone nearest to the opposer's aim: away from the proposal, tilted by its soul.
-template <class Dim>
-void oppose(const double* proposals, size_t count, Dim dim, const double* center,
-            const double* soul, double cone, double* __restrict out, double* __restrict cosines) {
-  std::vector<double> along(count), toward_soul(count), own(count), central(count);
-  const double soul_along = dot(soul, center, dim), rim = std::sqrt(1 - cone * cone);
-  for (size_t i = 0; i < count; ++i) {
-    along[i] = kTilt * soul_along - dot(proposals + i * dim, center, dim);
-    toward_soul[i] = kTilt * dot(proposals + i * dim, soul, dim);
-  }
-  const auto square = [&](size_t i) { return 1 + kTilt * kTilt - 2 * toward_soul[i]; };
-  for (size_t i = 0; i < count; ++i) {
-    const bool inside = along[i] * std::abs(along[i]) >= cone * std::abs(cone) * square(i);
-    own[i] = (inside ? 1 : rim) / std::sqrt(square(i) - (inside ? 0 : along[i] * along[i]));
-    central[i] = inside ? 0 : cone - own[i] * along[i];
-  }
-  for (size_t i = 0; i < count; ++i, proposals += dim, out += dim) {
-    const auto aim = [=](size_t j) { return kTilt * soul[j] - proposals[j]; };
-    if (own[i] < 1e3) {
-      for (size_t j = 0; j < dim; ++j) out[j] = own[i] * aim(j) + central[i] * center[j];
-      cosines[i] = own[i] * (toward_soul[i] - 1) + central[i] * (kTilt * soul_along - along[i]);
-    } else {  // So near the axis, what lies across it is mostly rounding error.
-      std::vector<double> unit(dim);
-      for (size_t j = 0; j < dim; ++j) unit[j] = aim(j) / std::sqrt(square(i));
-      Careful<double>::project(unit.data(), center, dim, cone, out);
-      cosines[i] = dot(proposals, out, dim);
-    }
-  }
+// Moves `p` to the direction of p + opposition + pull * centre. Where rounding would decide that,
+// the cosines are NaN, and the session must be played on whole vectors.
+inline Triangle synthesize(const Agents& agents, Position& p, const Opposition& opposition) {
+  const auto [tilt, pull, cone, soul_along] = agents;
+  const auto [gain, central] = opposition;
+  const double c_along = gain * (tilt * soul_along - p.along) + central;
+  const double c_toward_soul = gain * (tilt - p.toward_soul) + central * soul_along;
+  const double pc = gain * (tilt * p.toward_soul - 1) + central * p.along;
+  const double scale = 1 / std::sqrt(2 + pull * pull + 2 * (pc + pull * (p.along + c_along)));
+  if (!(gain * (1 + std::abs(p.opening)) < kMostGain && scale < kMostGain)) return {NAN, NAN, NAN};
+
+  const Triangle round{pc, scale * (1 + pc + pull * p.along), scale * (1 + pc + pull * c_along)};
+  const double kept = scale * (1 - gain);
+  p.along = scale * (p.along + c_along + pull);
+  p.toward_soul = scale * (p.toward_soul + c_toward_soul + pull * soul_along);
+  p.opening = kept * p.opening;
+  p.soul = kept * p.soul + scale * gain * tilt;
+  p.center = kept * p.center + scale * (central + pull);
+  return round;
 }
 
-// Close to both sides, and drawn to the centre by `pull`.
-template <class Dim>
-void synthesize(const double* proposals, const double* oppositions, size_t count, Dim dim,
-                const double* center, double pull, double* __restrict out,
-                double* __restrict cosines) {
-  for (size_t at = 0; at < count * dim; at += dim) {
-    for (size_t j = 0; j < dim; ++j) {
-      out[at + j] = proposals[at + j] + oppositions[at + j] + pull * center[j];
-    }
-  }
-  std::vector<double> scales(count);
-  for (size_t i = 0; i < count; ++i) {
-    scales[i] = dot(out + i * dim, out + i * dim, dim);
-    cosines[i] = dot(out + i * dim, proposals + i * dim, dim);
-  }
-  for (size_t i = 0; i < count; ++i) cosines[i] *= scales[i] = 1 / std::sqrt(scales[i]);
-  for (size_t i = 0; i < count; ++i) {
-    for (size_t j = 0; j < dim; ++j) out[i * dim + j] *= scales[i];
-  }
+// The kernels' `disagreement`, from cosines in place of vectors.
+inline double entropy(const Triangle& round) {
+  const double a = positive_part(round.pc), b = positive_part(round.ps),
+               c = positive_part(round.cs);
+  return positive_part(std::log2(27 / ((1 + a + b) * (1 + a + c) * (1 + b + c))) * (1.0 / 3));
 }
 
 }  // namespace dissensus::synthesis

@@ -88,7 +88,7 @@ def test_a_simulated_deadlock_takes_a_vector():
     id = json.loads(dissensus("witness", "list", "--json", "--limit", 1, "--ledger", "run.db"))[
         "id"
     ]
-    assert "precedent" in dissensus("witness", "show", id, "--precedents", 2, "--ledger", "run.db")
+    assert "Precedent" in dissensus("witness", "show", id, "--precedents", 2, "--ledger", "run.db")
     with pytest.raises(ds.InputError, match="put --ledger after show"):
         dissensus("witness", "--ledger", "run.db", "show", id)
     decide = ["witness", "decide", id, "amend", "--as", "a", "--reason", "so", "--ledger", "run.db"]

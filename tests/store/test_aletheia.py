@@ -82,3 +82,10 @@ def test_a_senseless_resolution_is_refused(aletheia, ledger, id, outcome, detail
     with pytest.raises(ds.InputError, match=cause):
         aletheia.resolve(id, outcome, **details)
     assert ledger.head() == head
+
+
+def test_a_record_that_could_not_be_read_back_is_never_written():
+    with Ledger(":memory:") as ledger:
+        with pytest.raises(ds.InputError, match=r"got `int` - at `\$.question`"):
+            Aletheia(ledger).record(ds.verify(["4", "4"]), 5)
+        assert Aletheia(ledger).records() == []

@@ -166,6 +166,45 @@ def test_an_overturn_is_new_entries_and_costs_the_witness(store, ledger):
         run(store, "u", [*STUCK, Decision("Ada", "accept_opposer", "so")])
 
 
+def test_a_witness_has_one_balance_and_record_under_any_spelling(store):
+    for name in ("Ada Byron", "ADA  BYRON", "Ada\u200b Byron"):
+        run(store, name, [*STUCK, Decision(name, "accept_opposer", "so")])
+    assert store.economy().balances.keys() == {*"abcd", "Ada Byron"}
+    standing = store.standing("ada byron")
+    assert (standing.name, standing.resolutions) == ("Ada Byron", 3)
+
+
+@pytest.mark.parametrize("reason", [None, " ", "x" * 200_000], ids=range(3))
+def test_a_failure_reaches_a_witness_however_it_is_told(store, reason):
+    run(store, "garbled", [Unparseable(reason)] * 2)
+    run(store, "declined", [CALM[0], Decline(reason)])
+    assert set(store.waiting()) == {"garbled", "declined"}
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda store: store.load(None), "the id must be text"),
+        (lambda store: store.send("t", CALM[0], turn="1"), "turn must be a whole number"),
+        (lambda store: store.open("u", "?", VECTORS, roles=tuple("abc")), "roles must be Roles"),
+        (lambda store: store.open("u", "?", VECTORS, config={}), "config must be Config"),
+    ],
+)
+def test_bad_input_is_named(store, call, message):
+    run(store, "t", CALM[:1])
+    with pytest.raises(ds.InputError, match=message):
+        call(store)
+
+
+def test_looking_waits_for_no_writer(tmp_path):
+    with Ledger(tmp_path / "l.db") as writer, Ledger(tmp_path / "l.db") as reader:
+        run(funded(writer), "t", STUCK)
+        with writer.transaction():
+            store = SynthesisStore(reader)
+            assert store.waiting() == ["t"]
+            assert (store.economy().escrow, store.standing("ada").seat) == (600, "alone")
+
+
 def test_a_witness_who_crowds_a_topic_only_votes(store, ledger):
     for number in range(11):
         wait(ledger, days=1)

@@ -74,7 +74,14 @@ class SynthesisStore:
         check_range("importance", importance, 0, 1e6)
         now = self._now()
         state = SynthesisSession(
-            task, constitution, proposal, config=config, roles=roles, owner=owner, topic=topic, now=now
+            task,
+            constitution,
+            proposal,
+            config=config,
+            roles=roles,
+            owner=owner,
+            topic=topic,
+            now=now,
         ).state
         self._encoders[state.encoder] = constitution.encoder
         asked = [task, state.principles or state.center, config, owner, topic, roles]
@@ -137,7 +144,7 @@ class SynthesisStore:
     def waiting(self) -> list[str]:
         """The ids that need a witness, longest wait first. Overdue sessions join them now."""
         with self._ledger.lock:
-            if self._overdue():  # Otherwise looking waits for no writer, and needs no right to write.
+            if self._overdue():  # Otherwise it need not wait for other writers.
                 with self._ledger.transaction():
                     for id in self._overdue():
                         self.send(id, Tick(), turn=self.load(id).state.turn)

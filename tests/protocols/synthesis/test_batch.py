@@ -59,10 +59,10 @@ def test_all_three_outcomes_occur_and_every_consensus_is_in_the_cone():
 
 
 def test_a_session_gives_the_same_bits_in_any_batch():
-    rows, center = proposals(4200, 24)
+    rows, center = proposals(2100, 24)
     rows = rows.astype("f")
     whole = astuple(run_batch(rows, center, threads=2))
-    for part in (slice(0, 1), slice(2047, 2050), slice(4199, None), slice(None, None, -1)):
+    for part in (slice(0, 1), slice(998, 1003), slice(2099, None), slice(None, None, -1)):
         for a, b in zip(whole, astuple(run_batch(rows[part], center, threads=1)), strict=True):
             assert_array_equal(a[part], b)
 
@@ -70,7 +70,12 @@ def test_a_session_gives_the_same_bits_in_any_batch():
 @pytest.mark.parametrize("dim", [1, 2, 64])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"reputation": 1}, {"config": Config(max_rounds=1, thresholds=Thresholds(cone=-0.2))}],
+    [
+        {},
+        {"reputation": 1},
+        {"config": Config(max_rounds=1, thresholds=Thresholds(cone=-0.2))},
+        {"config": Config(max_rounds=2, thresholds=Thresholds(cone=0.9, realign=0.95, hollow=1))},
+    ],
 )
 def test_a_live_session_gives_the_same_result(dim, options):
     rows, center = proposals(20, dim)
@@ -102,6 +107,22 @@ def test_replay_agrees_with_live_sessions():
         assert_same_as_live(batch, i, session)
 
 
+def test_a_record_that_jumps_between_rounds_does_not_converge():
+    said, opposed = [[[1, 0.2], [1, 0.9], [1, -0.5]]], [[[1, -1], [1, -1], [1, 1]]]
+    assert replay(said, opposed, said, [1, 0]).outcome == ["open"]
+
+
+def test_an_aim_along_the_axis_is_played_on_whole_vectors():
+    center, soul = np.eye(8)[0], soul_vector(8)
+    across = 0.3 * (soul - soul[0] * center)
+    row = across + np.sqrt(1 - across @ across) * center + 1e-5 * np.eye(8)[1]
+    batch = run_batch([row], center)
+    outcome, entropies, consensus, _ = reference.run(row, center, soul)
+    assert batch.outcome == [outcome]
+    assert_allclose(batch.entropy[0, : len(entropies)], entropies, atol=1e-9)
+    assert_allclose(batch.consensus[0], consensus, atol=1e-9)
+
+
 def test_empty_and_extreme_input():
     assert run_batch(np.empty((0, 5)), np.ones(5)).consensus.shape == (0, 5)
     assert list(replay(*np.empty((3, 2, 0, 5)), np.ones(5)).outcome) == ["open", "open"]
@@ -121,6 +142,8 @@ def test_empty_and_extreme_input():
         (lambda: run_batch([[1, 0, 0]], [1, 0]), "with d = 2"),
         (lambda: run_batch([[1, 0]], [1, 0], seed=-1), "seed"),
         (lambda: run_batch([[1, 0]], [1, 0], threads=0), "threads"),
+        (lambda: run_batch([[1, 0]], [1, 0], config={}), r"config must be Config\(...\)"),
+        (lambda: replay(*[[[[np.nan] * 2, [1, 0]]]] * 3, [1, 0]), "session 0 lacks round 1"),
         (lambda: replay([[[1, 0]]], [[[np.nan, 0]]], [[[1, 0]]], [1, 0]), "session 0, round 1"),
     ],
 )

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from dissensus import _core
 from dissensus.errors import InputError
+from dissensus.kernels import project
 from dissensus.kernels.arrays import Array, Floats
 from dissensus.protocols.synthesis.config import check_range
 from dissensus.protocols.synthesis.events import Opposition, Synthesis
 from dissensus.protocols.synthesis.positions import as_direction, unit
 from dissensus.protocols.synthesis.session import SynthesisSession
 from dissensus.protocols.synthesis.state import Stage
+
+TILT = 0.3
 
 
 def soul_vector(dim: int, seed: int = 0) -> Floats:
@@ -26,21 +28,31 @@ def pull(reputation: float) -> float:
     return (1 - alpha) / alpha
 
 
+def oppose(proposals: Floats, center: Floats, soul: Floats, cone: float) -> Floats:
+    """The point of the cone nearest to an aim away from each proposal. All have length 1."""
+    return project(unit(TILT * soul - proposals), center, cone, threads=1)
+
+
+def synthesize(proposals: Floats, oppositions: Floats, center: Floats, reputation: float) -> Floats:
+    """Close to both sides, and drawn to the centre."""
+    return unit(proposals + oppositions + pull(reputation) * center)
+
+
 def play(session: SynthesisSession, soul: Array, *, now: float | None = None) -> None:
     """Answer for the opposer and the synthesizer until the session ends or needs someone else."""
     if session.state.encoder:
         raise InputError("the built-in agents answer with vectors, and this session takes text")
     center = _exact(session.state.center.vector)
-    tilt, answer = _exact(as_direction("the soul", soul, len(center))), np.empty(len(center))
+    tilt = _exact(as_direction("the soul", soul, len(center)))
     while (state := session.state).stage in (Stage.OPPOSITION, Stage.SYNTHESIS):
         assert state.candidate
         proposal = _exact(state.candidate.vector)
         if state.stage == Stage.SYNTHESIS and state.opposition:
             opposition = _exact(state.opposition.vector)
-            _core.synthesize(proposal, opposition, center, pull(state.reputation), answer)
+            answer = synthesize(proposal, opposition, center, state.reputation)
             session.send(Synthesis(answer), now=now)
         else:
-            _core.oppose(proposal, center, tilt, state.thresholds.cone, answer)
+            answer = oppose(proposal, center, tilt, state.thresholds.cone)
             session.send(Opposition(answer), now=now)
 
 

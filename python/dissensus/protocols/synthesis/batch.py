@@ -18,21 +18,20 @@ from dissensus.protocols.synthesis.config import (
     DEADLOCK,
     DEFAULTS,
     NEUTRAL,
+    OPEN,
     Config,
     Thresholds,
     check_range,
     check_type,
 )
-from dissensus.protocols.synthesis.positions import align, unit
+from dissensus.protocols.synthesis.positions import RIM, align, unit
 
 Rows: TypeAlias = NDArray[np.int64]
 
 _OUTCOMES = np.array(["open", "converged", "forced", "selah", "selah"])  # By verdict.
-_BLOCK = 2048  # Sessions in step with one another: enough to hide Python, few enough for the cache.
+_BLOCK = 1000  # Sessions in step with one another: enough to hide Python, few enough for the cache.
 _BLOCK_COMPONENTS = 2**18  # The same, for sessions on their full vectors.
-# Near the plane of centre and soul, the third coordinate needs float64. Nearer still it is mostly
-# rounding error, and the session is played on its full vectors.
-_NEAR, _THIN = 0.1, 0.01
+_NEAR = 0.1  # So near the plane of centre and soul, what lies across it needs float64.
 
 
 @dataclass(frozen=True)
@@ -58,48 +57,56 @@ def run_batch(
     """Run a session on each row. `seed` picks the opposer; `reputation` is the synthesizer's.
 
     The built-in agents only ever blend the proposal, the centre and the opposer's soul. So a
-    session is played on three coordinates, and its full vector is read and written but once.
+    session is played on two cosines, and its whole vector is read and written but once.
     """
     check_range("reputation", reputation, 0, 1)
     rows, axis = _checked({"proposals": proposals}, center, ("n", "d"))
-    batch, pull = _Batch(rows, config), agents.pull(reputation)
-    soul = agents.soul_vector(len(axis), seed)
-    soul_along = cosine(soul, axis)
-    soul_across = np.sqrt(1 - soul_along**2)
-    flat = len(axis) < 3 or soul_across < _NEAR
-    exact_axes = np.array([axis, axis if flat else unit(soul - soul_along * axis)])
-    axes = exact_axes.astype(batch.dtype)
-    # A fourth coordinate of zero fills the kernels' vectors.
-    small_axis, small_soul = np.array([[1, 0, 0, 0], [soul_along, soul_across, 0, 0]])
+    batch, soul = _Batch(rows, config), agents.soul_vector(len(axis), seed)
+    cone, soul_along = batch.thresholds.cone, cosine(soul, axis)
+    setting = agents.TILT, agents.pull(reputation), cone, soul_along
+    exact_axes = np.array([axis, soul])
+    axes, blended = exact_axes.astype(batch.dtype), exact_axes[::-1].astype(batch.dtype)
+    unsure = np.zeros(len(rows), bool)
 
-    thin = np.full(len(rows), flat)
-
-    def on_coordinates(block: slice) -> None:
+    def on_cosines(block: slice) -> None:
         part, sessions = rows[block], np.arange(*block.indices(len(rows)))
-        small = np.zeros((len(part), 4))
-        along, across, rest, _ = small.T
-        along[:], across[:] = (cosine(part, each, threads=1) for each in axes)
+        cosines = np.empty((len(part), 2))
+        along, toward_soul = cosines.T
+        along[:], toward_soul[:] = (cosine(part, each, threads=1) for each in axes)
         if (blank := np.isnan(along)).any():
             raise InputError(f"proposals[{sessions[blank][0]}] is zero or not finite")
-        if (near := along**2 + across**2 > 1 - _NEAR**2).any():
-            small[near, :2] = cosine(part[near, None], exact_axes, threads=1)
-        rest[:] = np.sqrt(np.maximum(0, 1 - along**2 - across**2))
-        thin[block] |= rest < _THIN
+        across = (1 - along**2) * (1 - soul_along**2) - (toward_soul - along * soul_along) ** 2
+        if (near := across < _NEAR**2).any():
+            cosines[near] = cosine(part[near, None], exact_axes, threads=1)
 
-        ends = batch.play(sessions, small, small_axis, small_soul, pull)
-        # The third axis is what the other two leave of the proposal.
-        own = ends[:, 2] / np.maximum(rest, _THIN)
-        weights = np.column_stack([own, ends[:, 0] - own * along, ends[:, 1] - own * across])
-        _core.blend(part, axes, weights, batch.consensus[block])
+        # The agents never hear a verdict, so they can play ahead. But deadlocks come in the first
+        # round, and the sessions that it stops play no further.
+        batch.judge(sessions, *_core.play_rounds(cosines, 1, *setting)[:3])
+        live = np.flatnonzero(batch.verdicts[block] < DEADLOCK)
+        played = _core.play_rounds(cosines[live], config.max_rounds, *setting)
+        weights = batch.judge(sessions[live], *played[:3])
+        ends = np.zeros((4, len(part)))
+        ends[:, live] = sum(weight * played[3:, n] for n, weight in enumerate(weights))
+        _core.blend(part, blended, ends[:3], batch.consensus[block])
+        # A sum is no longer than its weights together, so the others are surely inside the cone.
+        unsure[sessions[live]] = ends[3, live] < (max(cone, 0) + 2 * RIM) * sum(weights)
+        unsure[block] |= batch.verdicts[block] == OPEN
 
     def on_vectors(block: slice) -> None:
         sessions = again[block]
-        batch.entropy[:, sessions] = np.nan
-        whole = unit(rows[sessions].astype(np.float64))
-        batch.consensus[sessions] = batch.play(sessions, whole, axis, soul, pull)
+        positions = np.empty((config.max_rounds + 1, len(sessions), len(axis)))
+        proposed, opposed, synthesized = positions[:-1], np.empty_like(positions[1:]), positions[1:]
+        proposed[0] = unit(rows[sessions].astype(np.float64))
+        for n in range(config.max_rounds):
+            opposed[n] = agents.oppose(proposed[n], axis, soul, cone)
+            synthesized[n] = agents.synthesize(proposed[n], opposed[n], axis, reputation)
+        entropy = disagreement(proposed, opposed, synthesized, threads=1)
+        likeness, nearness = (cosine(proposed, each, threads=1) for each in (opposed, synthesized))
+        weights = batch.judge(sessions, entropy, likeness, 1 - nearness)
+        batch.consensus[sessions] = batch.conclude(weights, synthesized, axis)
 
-    _in_blocks(on_coordinates, len(rows), _BLOCK, threads)
-    again = np.flatnonzero(thin)
+    _in_blocks(on_cosines, len(rows), _BLOCK, threads)
+    again = np.flatnonzero(unsure)
     _in_blocks(on_vectors, len(again), batch.full_block, threads)
     return batch.result()
 
@@ -164,46 +171,18 @@ class _Batch:
         self.consensus = np.empty((count, dim), self.dtype)
         self.verdicts, self.rounds = np.empty((2, count), np.int64)
         self.confidence = np.empty(count)
-        self.entropy = np.full((config.max_rounds, count), np.nan)
+        self.entropy = np.full((count, config.max_rounds), np.nan)
 
     def result(self) -> BatchResult:
-        entropy, outcome = np.ascontiguousarray(self.entropy.T), _OUTCOMES[self.verdicts]
-        return BatchResult(self.consensus, self.confidence, entropy, self.rounds, outcome)
-
-    def play(
-        self, sessions: Rows, opening: Floats, axis: Floats, soul: Floats, pull: float
-    ) -> Floats:
-        """Each session's consensus. The agents never hear a verdict, so they can play ahead."""
-        ends, live = np.full_like(opening, np.nan), np.arange(len(sessions))
-        # Deadlocks come in the first round, so the sessions that it stops play no further.
-        for rounds in (1, self.max_rounds):
-            positions = np.empty((rounds + 1, len(live), len(axis)))
-            opposed, (likeness, nearness) = (
-                np.empty_like(positions[1:]),
-                np.empty((2, rounds, len(live))),
-            )
-            opening.take(live, 0, out=positions[0])
-            for n in range(rounds):
-                likeness[n] = _core.oppose(
-                    positions[n], axis, soul, self.thresholds.cone, opposed[n]
-                )
-                nearness[n] = _core.synthesize(
-                    positions[n], opposed[n], axis, pull, positions[n + 1]
-                )
-            entropy = disagreement(positions[:-1], opposed, positions[1:], threads=1)
-            weights = self.judge(sessions[live], entropy, likeness, 1 - nearness)
-            if rounds == self.max_rounds:
-                break
-            live = live[self.verdicts[sessions] < DEADLOCK]
-        ends[live] = self.conclude(weights, positions[1:], axis)
-        return ends
+        outcome = _OUTCOMES.take(self.verdicts)
+        return BatchResult(self.consensus, self.confidence, self.entropy, self.rounds, outcome)
 
     def judge(self, sessions: Rows, *measures: Floats) -> Floats:
         """Enter the verdicts that entropies, likenesses and shifts give, and return the weights."""
         entropy, likeness, shift = (np.ascontiguousarray(each, np.float64) for each in measures)
         *columns, weights = self.judge_records(entropy, likeness, shift)
         self.verdicts[sessions], self.rounds[sessions], self.confidence[sessions] = columns
-        self.entropy[: len(entropy), sessions] = entropy
+        self.entropy[sessions, : len(entropy)] = entropy.T
         return weights
 
     def conclude(self, weights: Floats, syntheses: Floats, axis: Floats) -> Floats:

@@ -9,7 +9,15 @@ from msgspec.structs import replace
 from dissensus.errors import InputError
 from dissensus.files import check_version
 from dissensus.protocols.synthesis import events, rounds, selah
-from dissensus.protocols.synthesis.config import DEFAULTS, MAX_TEXT, NEUTRAL, Config, check_range, check_text, check_type
+from dissensus.protocols.synthesis.config import (
+    DEFAULTS,
+    MAX_TEXT,
+    NEUTRAL,
+    Config,
+    check_range,
+    check_text,
+    check_type,
+)
 from dissensus.protocols.synthesis.events import Event
 from dissensus.protocols.synthesis.positions import Constitution, Position, as_direction, embed
 from dissensus.protocols.synthesis.state import (

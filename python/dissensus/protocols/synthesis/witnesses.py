@@ -104,7 +104,9 @@ class Witnesses(msgspec.Struct):
         if resolutions or overturns:
             reputation = max(0, resolutions - overturns) / max(1, resolutions)
         topics = self.topics if topic is None else [identity(topic)]
-        crowded = tuple(self.topic_spellings.get(t, t) for t in topics if self._crowds(who, t, since))
+        crowded = tuple(
+            self.topic_spellings.get(t, t) for t in topics if self._crowds(who, t, since)
+        )
 
         seat, why = Seat.ALONE, None
         if reputation < PANEL_FROM:
