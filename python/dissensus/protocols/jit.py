@@ -1,9 +1,10 @@
 """How the protocols' rules are compiled."""
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba import njit
+import numba
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -13,7 +14,9 @@ def compiled(function: _F) -> _F:
 
     A cache notices changes to its own file only, so call no compiled function of another file.
     """
+    # With no home, Numba would keep its cache in a folder named "~" in the working directory.
+    cache = os.path.expanduser("~") != "~" or "NUMBA_CACHE_DIR" in os.environ  # noqa: PTH111
     try:
-        return cast(_F, njit(cache=True, nogil=True)(function))
-    except RuntimeError:  # A read-only install with no home, as in many containers.
-        return cast(_F, njit(nogil=True)(function))
+        return cast(_F, numba.njit(cache=cache, nogil=True)(function))
+    except RuntimeError:  # Nowhere to write, as in many containers.
+        return cast(_F, numba.njit(nogil=True)(function))
