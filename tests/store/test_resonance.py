@@ -45,16 +45,29 @@ def test_the_ledger_has_the_steps_and_the_result_and_nothing_of_silence(ledger, 
     assert Brainstorms(ledger).recordings("s") == sessions.recordings("s")
 
 
-def test_a_restart_after_silence_takes_the_reply_that_follows_it(ledger):
+def test_a_process_for_every_reply_gets_through_silence_once(ledger):
     sessions = begin(ledger)
-    play(sessions, until=9)
-    request, restarted = sessions.requests("s")[0], Brainstorms(ledger)
+    play(sessions, until=8)
     with pytest.raises(InputError, match="does not await"):
-        restarted.submit("s", Reply("0.10.resonance.engineer"))
-    assert restarted.requests("s")[0].phase == "silence"
-    restarted.submit("s", Reply(request.id, "onward"))
-    assert restarted.requests("s") == sessions.requests("s")
-    assert len(sessions.requests("s")) == 6
+        sessions.submit("s", Reply("0.9.resonance.engineer"))
+    silence = Brainstorms(ledger).requests("s")
+    assert [request.phase for request in silence] == ["silence"] * 7
+    for request in silence:
+        Brainstorms(ledger).submit("s", Reply(request.id, "a private thought"))
+    assert [entry.data for entry in ledger.entries("s", "resonance.advanced")] == [
+        {"group": 0, "round": 9}
+    ]
+    assert Brainstorms(ledger).requests("s") == sessions.requests("s")
+    assert [request.round for request in sessions.requests("s")] == [9] * 7
+
+
+def test_a_silence_that_one_process_has_begun_ends_when_another_goes_on(ledger):
+    sessions, other = begin(ledger), Brainstorms(ledger)
+    play(sessions, until=8)
+    sessions.submit("s", Reply(sessions.requests("s")[0].id))
+    assert [request.phase for request in sessions.requests("s")] == ["silence"] * 6
+    other.submit("s", Reply(other.requests("s")[0].id, "onward"))
+    assert [request.round for request in sessions.requests("s")] == [9] * 6
 
 
 def test_a_retry_counts_once_and_a_second_reply_is_refused(ledger):

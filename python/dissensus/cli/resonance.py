@@ -9,18 +9,19 @@ from dissensus.cli.terminal import say, say_json, say_table
 
 
 def resonance(
-    sessions: Annotated[int, typer.Option(help="Groups in each arm.")] = 2000,
-    agents: Annotated[int, typer.Option(help="Agents in each group.")] = 7,
+    sessions: Annotated[int, typer.Option(min=2, help="Groups in each arm.")] = 2000,
+    agents: Annotated[int, typer.Option(min=2, help="Agents in each group.")] = 7,
     coupling: Annotated[
-        float, typer.Option(help="The chance of copying another agent, from round 6 on.")
+        float,
+        typer.Option(min=0, max=1, help="The chance of copying another agent, from round 6 on."),
     ] = 0.95,
     stubbornness: Annotated[
-        float, typer.Option(help="The chance of keeping one's own idea in a Scatter.")
+        float, typer.Option(min=0, max=1, help="The chance of keeping one's own idea in a Scatter.")
     ] = 0.25,
-    seed: int = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same run.")] = 0,
     as_json: options.AsJson = False,
 ) -> None:
-    """Brainstorms whose agents copy each other more and more, with and without governance."""
+    """Run brainstorms whose agents copy each other more and more, with and without governance."""
     from dissensus.protocols.resonance.simulation import simulate
 
     found = simulate(sessions, agents, coupling, stubbornness, seed)
@@ -41,6 +42,6 @@ def resonance(
             for r in found.rounds
         ),
     )
-    low, high = found.interval
     say(f"Scattered at least once: {found.scattered}")
-    say(f"Ideas gained by governance: {found.gain:+.2f} (95% interval {low:+.2f} to {high:+.2f})")
+    say(f"Ideas gained by governance: {found.gain}")
+    say(f"Leaving out the rounds of Silence and Crystallize: {found.gain_while_speaking}")

@@ -58,7 +58,16 @@ def test_an_illegal_reply_is_refused_and_changes_nothing(parts, message):
 
 
 @pytest.mark.parametrize(
-    "options", [{"problem": " "}, {"groups": 2}, {"aspects": "cost"}, {"similarity": 2}]
+    "options",
+    [
+        {"problem": " "},
+        {"groups": 2},
+        {"aspects": "cost"},
+        {"aspects": None},
+        {"aspects": ("cost", " ")},
+        {"similarity": 2},
+        {"similarity": 1},
+    ],
 )
 def test_a_bad_setup_is_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
@@ -68,7 +77,23 @@ def test_a_bad_setup_is_refused(options):
 @pytest.mark.parametrize("round", [8, 9, 10])
 def test_it_resumes_on_either_side_of_silence(round):
     session = to_round(start(rounds=11), round)
-    assert finish(Brainstorm.from_json(session.to_json())) == finish(session)
+    copy = Brainstorm.from_json(session.to_json())
+    assert copy.requests() == session.requests()
+    assert finish(copy) == finish(session)
+
+
+def test_a_session_that_is_reloaded_after_every_reply_gets_through_silence():
+    session = to_round(start(), 8)
+    for request in session.requests():
+        session.submit(Reply(request.id, "a thought"))
+        session = Brainstorm.from_json(session.to_json())
+    assert session.requests() == to_round(start(), 9).requests()
+
+
+def test_a_saved_session_that_skips_a_round_is_refused():
+    saved = start().to_json().replace(b'"steps":[]', b'"steps":[[0,2]]')
+    with pytest.raises(InputError, match="damaged: group 0 cannot go on to round 2"):
+        Brainstorm.from_json(saved)
 
 
 def test_a_session_of_version_1_still_opens():

@@ -98,6 +98,12 @@ def test_scatter_lasts_two_rounds_at_most_and_drift_follows_if_it_failed():
     assert run("cccccccn") == "RRRRRSSDR"
 
 
+def test_a_relapse_is_scattered_again_and_only_a_failed_scatter_shows_exhaustion():
+    assert run("cccccn" + "cc." + "ccccc") == "RRRRRSRR_RRRRRS"
+    claustrum = Claustrum()
+    assert (run("c" * 10, claustrum), claustrum.cause) == ("RRRRRSSDRD!", "diminishing_returns")
+
+
 def test_scatter_is_announced_once():
     claustrum = Claustrum()
     run("ccccc", claustrum)

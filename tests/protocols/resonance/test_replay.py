@@ -127,9 +127,9 @@ def test_every_move_that_the_step_makes_is_in_the_table():
         assert TRANSITIONS[stage[old]][rules.CAUSES[cause] or "free"] == stage[new]
 
 
-def test_governance_pays_only_where_agents_copy():
-    assert simulate(200).interval[0] > 0
+def test_scatter_pays_where_agents_copy_and_elsewhere_only_the_rests_cost():
+    assert simulate(200).gain.low > 0
     free = simulate(200, coupling=0)
-    assert (free.scattered.count, free.gain) == (0, -5 * 7)
+    assert (free.scattered.count, free.gain.mean, free.gain_while_speaking.mean) == (0, -5 * 7, 0)
     with pytest.raises(InputError, match="from 0 to 1"):
         simulate(coupling=float("nan"))

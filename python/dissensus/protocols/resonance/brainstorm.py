@@ -9,7 +9,7 @@ from dissensus.protocols.resonance import briefings
 from dissensus.protocols.resonance.claustrum import VERSION, check_encoder, restored
 from dissensus.protocols.resonance.governors import Calibration
 from dissensus.protocols.resonance.group import Group
-from dissensus.protocols.resonance.messages import Reply, Request
+from dissensus.protocols.resonance.messages import Onward, Reply, Request
 from dissensus.protocols.resonance.meta import MetaClaustrum
 from dissensus.protocols.resonance.outcomes import combined, group_result
 from dissensus.protocols.resonance.results import Result
@@ -25,11 +25,7 @@ class _Saved(msgspec.Struct):
     version: int
     encoder: str
     setup: Setup
-    replies: list[Reply]
-
-
-def is_for_silence(request_id: str) -> bool:
-    return ".silence." in request_id
+    steps: list[Reply | tuple[int, int]]  # The pairs are Onwards.
 
 
 class Brainstorm:
@@ -37,10 +33,13 @@ class Brainstorm:
 
     def __init__(self, setup: Setup, *, encoder: Encoder | None = None) -> None:
         self.setup, self._encoder = validated(setup, Setup), encoder
-        self.replies: list[Reply] = []  # All that it takes to get here again. None is of Silence.
+        self._steps: list[Reply | Onward] = []  # All that it takes to get here again.
         self.result: Result | None = None
         self._groups: list[Group] = []
         self._meta: MetaClaustrum | None = None
+        # Silence requires no output, so its first reply opens the next round. The requests that
+        # are left stay on offer until they are answered or that round begins. They are not saved.
+        self._musing: dict[str, Request] = {}
         if self.setup.groups == 3:
             self._split()
         else:
@@ -48,44 +47,48 @@ class Brainstorm:
 
     def requests(self) -> list[Request]:
         """Everything that awaits a reply. They may be answered in any order, or all at once."""
+        musing = list(self._musing.values())
         if self._meta and (review := self._meta.request()):
-            return [review]
-        return [briefings.request(g, role) for g in self._active() for role in g.speakers()]
-
-    def awaits(self, request_id: str) -> bool:
-        return self._find(request_id) is not None
-
-    @property
-    def is_silent(self) -> bool:
-        """Whether any group is in Silence."""
-        return any(group.stage == "silence" for group in self._active())
+            return musing or [review]
+        ready = [g for g in self._active() if all(r.group != g.number for r in musing)]
+        return musing + [briefings.request(g, role) for g in ready for role in g.speakers()]
 
     def submit(self, reply: Reply) -> None:
         """Take a reply. An illegal one raises `InputError`, and changes nothing."""
+        if step := self.step_for(reply):
+            self.apply(step)
+
+    def step_for(self, reply: Reply) -> Reply | Onward | None:
+        """The first half of `submit`, for a store: what to record of a legal reply, if anything."""
         if not isinstance(reply, Reply) or not isinstance(reply.to, str):
             raise InputError(f"expected a Reply to a request's id, not {type(reply).__name__}")
-        if (found := self._find(reply.to)) is None:
-            waiting = ", ".join(request.id for request in self.requests()[:7])
-            state = f"it awaits {waiting}" if waiting else "it has ended"
-            raise ConflictError(f"the brainstorm does not await {reply.to[:100]!r}: {state}")
-        taker, request = found
-        silent = request.phase == "silence"
-        reply = Reply(reply.to) if silent else validated(reply, Reply)
-        try:
-            taker.take(reply, request)
-        except InputError as error:
-            raise InputError(f"{reply.to}: {error}") from None
-        if not silent:
-            self.replies.append(reply)
-        self._move_on()
+        if ".silence." not in reply.to:
+            reply = validated(reply, Reply)
+            self._checked(reply)
+            return reply
+        # What was said goes no further than this. A late reply cannot be told from a retry.
+        self._musing.pop(reply.to, None)
+        for group in self._active():
+            asked = {briefings.request_id(group, role): role for role in group.speakers()}
+            if asked.pop(reply.to, None):
+                self._musing |= {id: briefings.request(group, role) for id, role in asked.items()}
+                return Onward(group.number, group.claustrum.round + 1)
+        return None
 
-    def restore(self, reply: Reply) -> None:
-        """Take a recorded reply. Records hold no Silence, so any that stands in its way passes."""
-        while self.is_silent and not self.awaits(reply.to):
+    def apply(self, step: Reply | Onward) -> None:
+        """The second half of `submit`, which also replays what was recorded."""
+        if isinstance(step, Onward):
             silent = [group for group in self._active() if group.stage == "silence"]
-            min(silent, key=lambda g: not reply.to.startswith(f"{g.number}.")).pass_silence()
-            self._move_on()
-        self.submit(reply)
+            groups = {Onward(group.number, group.claustrum.round + 1): group for group in silent}
+            if step not in groups:
+                raise ConflictError(f"group {step.group} cannot go on to round {step.round} now")
+            groups[step].pass_silence()
+        else:
+            taker, reply, request = self._checked(step)
+            taker.take(reply, request)
+            self._musing = {id: r for id, r in self._musing.items() if r.group != request.group}
+        self._steps.append(step)
+        self._move_on()
 
     def recordings(self) -> list[Session]:
         """What each group said, for `evaluate`."""
@@ -100,19 +103,35 @@ class Brainstorm:
 
     def to_json(self) -> bytes:
         name = encoder_name(self._encoder)
-        return msgspec.json.encode(_Saved(VERSION, name, self.setup, self.replies))
+        steps = [s if isinstance(s, Reply) else (s.group, s.round) for s in self._steps]
+        return msgspec.json.encode(_Saved(VERSION, name, self.setup, steps))
 
     @classmethod
     def from_json(cls, data: bytes | str, *, encoder: Encoder | None = None) -> Self:
         saved = restored(data, _Saved, "brainstorm")
         check_encoder(saved.encoder, encoder)
         self = cls(saved.setup, encoder=encoder)
-        for reply in saved.replies:
-            self.restore(reply)
+        try:
+            for step in saved.steps:
+                self.apply(step if isinstance(step, Reply) else Onward(*step))
+        except InputError as error:
+            raise InputError(f"this saved brainstorm is damaged: {error}") from None
         return self
 
     def _active(self) -> list[Group]:
         return [g for g in self._groups if not (g.number and self._meta and self._meta.holds(g))]
+
+    def _checked(self, reply: Reply) -> tuple[Group | MetaClaustrum, Reply, Request]:
+        found = self._find(reply.to)
+        if found is None or found[1].phase == "silence":
+            waiting = ", ".join(request.id for request in self.requests()[:7])
+            state = f"it awaits {waiting}" if waiting else "it has ended"
+            raise ConflictError(f"the brainstorm does not await {reply.to!r}: {state}")
+        taker, request = found
+        try:
+            return taker, taker.checked(reply, request), request
+        except InputError as error:
+            raise InputError(f"{reply.to}: {error}") from None
 
     def _find(self, request_id: str) -> tuple[Group | MetaClaustrum, Request] | None:
         if self._meta and (review := self._meta.request()):
@@ -135,6 +154,7 @@ class Brainstorm:
         if all(group.stage == "ended" for group in self._groups):
             reviews = self._meta.reviews if self._meta else []
             self.result = combined(list(map(group_result, self._groups)), reviews)
+            self._musing = {}
 
     def _split(self) -> None:
         """Each new group inherits a different one of the old group's best ideas."""

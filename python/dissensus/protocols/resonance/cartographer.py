@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from dissensus import kernels
-from dissensus.protocols.resonance.vectors import Vectors, has_words
+from dissensus.protocols.resonance.vectors import Vectors, cosines, has_words
 
 MOST_ASPECTS = 32
 _KINSHIP = 0.25  # Ideas this alike, once what all of them share is taken away, are one region.
@@ -54,7 +54,7 @@ class Aspects:
         """
         stems = _stems(text)
         named = [bool(own) and 2 * len(own & stems) >= len(own) for own in self._stems]
-        near = self.vectors @ vectors.reshape(-1, self.vectors.shape[1]).T >= _COVERS
+        near = cosines(self.vectors, vectors.reshape(-1, self.vectors.shape[1])) >= _COVERS
         return np.asarray(near.any(axis=1) | np.array(named, bool))
 
 

@@ -81,6 +81,8 @@ class Claustrum:
         if apart:
             self._state["phase"], self._state["cause"] = rules.SCATTER, rules.OPENING
         self._encoder, self._similarity = encoder, _share("similarity", similarity)
+        if similarity == 1:
+            raise InputError("similarity must be below 1, or no idea could ever repeat")
         self._calibration, self._apart = calibration, apart
         self._codebook: Codebook | None = None
         self.leaders: list[Vectors] = []  # The first vector of each symbol.

@@ -55,7 +55,6 @@ def is_substantive(answer: str) -> bool:
     return len(sentences(answer)) > 1 and len(answer.strip().encode()) >= 60
 
 
-def aim(attack: Vectors, target: int, ideas: Vectors) -> float:
-    """The share of the other ideas that the attack fits less well than its target."""
-    fits = ideas @ attack
-    return float(np.sum(fits < fits[target]) / (len(ideas) - 1)) if len(ideas) > 1 else 1.0
+def aim(fits: Vectors, target: int) -> float:
+    """The share of the other ideas that an attack fits less well than its target."""
+    return float(np.sum(fits < fits[target]) / (len(fits) - 1)) if len(fits) > 1 else 1.0

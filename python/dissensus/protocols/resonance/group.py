@@ -46,21 +46,23 @@ class Group:
         """Who has yet to reply in this exchange."""
         return [role for role in self._asked() if role not in self._replies]
 
-    def take(self, reply: Reply, request: Request) -> None:
-        if self.stage == "silence":
-            reply = Reply(reply.to)  # Whatever it said goes no further than this line.
+    def checked(self, reply: Reply, request: Request) -> Reply:
+        """The reply as it will be taken. Whatever can fail, the encoder included, fails here."""
         reply = without_blanks(reply)
         if self.stage in MEASURED and reply.text and not reply.ideas:
             reply = msgspec.structs.replace(reply, text="", ideas=(Proposal(reply.text),))
         self.minutes.check(reply, request)
         self.minutes.embed(reply, self._embed)
+        return reply
+
+    def take(self, reply: Reply, request: Request) -> None:
         self._replies[request.role] = reply
         if not self.speakers():
             self._close()
 
     def pass_silence(self) -> None:
         self.claustrum.observe()
-        self._replies, self._callers, self.after_silence = {}, set(), True
+        self._callers, self.after_silence = set(), True
         self._follow_claustrum()
 
     def receive(self, text: str, vector: Vectors, source: str | None) -> None:
@@ -89,8 +91,6 @@ class Group:
         return AGENTS
 
     def _close(self) -> None:
-        if self.stage == "silence":
-            return self.pass_silence()
         replies: dict[str, Reply] = {r: self._replies[r] for r in AGENTS if r in self._replies}
         self._replies, minutes, round = {}, self.minutes, self.claustrum.round
         self.after_silence, resonating = False, self.stage == "resonance"

@@ -95,7 +95,8 @@ class Ideas:
         return sorted(chosen, key=lambda e: (e.card is None, -self.score(e).value))
 
     def entrants(self) -> list[Entry]:
-        return [entry for entry in self.ranked() if entry.card]
+        carded = [entry for entry in self.entries if entry.card and entry.status == "alive"]
+        return sorted(carded, key=lambda entry: -self.score(entry).value)
 
     def kill(self, number: int, cause: str) -> None:
         """Both sides of an open pair survive, whatever is said against them."""

@@ -103,6 +103,13 @@ class Reply(Message, frozen=True):
     vetoes: Annotated[tuple[int, ...], _FEW] = ()
 
 
+class Onward(Message, frozen=True):
+    """A group may begin this round. Recorded so that a resumed session is not held in Silence."""
+
+    group: int
+    round: int
+
+
 class Item(Message, frozen=True):
     """Something that an agent may see. `number` is how a reply refers to it."""
 
@@ -114,7 +121,8 @@ class Item(Message, frozen=True):
     def __str__(self) -> str:
         number = "" if self.number is None else f" {self.number}"
         speaker = f" ({self.speaker})" if self.speaker else ""
-        return f"{self.kind}{number}{speaker}: {self.text}"
+        text = "\n  ".join(self.text.splitlines())  # So that no line can pass for another item.
+        return f"{self.kind}{number}{speaker}: {text}"
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):

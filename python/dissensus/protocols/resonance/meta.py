@@ -13,7 +13,7 @@ from dissensus.protocols.resonance.ideas import Entry
 from dissensus.protocols.resonance.messages import Item, Reply, Request
 from dissensus.protocols.resonance.minutes import check_moves, check_numbers
 from dissensus.protocols.resonance.results import Review, Route
-from dissensus.protocols.resonance.vectors import distance, has_words
+from dissensus.protocols.resonance.vectors import distance, distances, has_words
 
 ISOLATION = 5  # Rounds between reviews.
 TOP = 3
@@ -78,12 +78,15 @@ class MetaClaustrum:
             moves=("text", "vetoes"),
         )
 
+    def checked(self, reply: Reply, request: Request) -> Reply:
+        check_moves(reply, request)
+        check_numbers("route", reply.vetoes, (i.number for i in request.sees if i.kind == "route"))
+        return reply
+
     def take(self, reply: Reply, request: Request) -> None:
         """A route that the Falsifier has not looked at is not sent."""
         assert self._pending is not None
         routes = range(len(self._pending.routes))
-        check_moves(reply, request)
-        check_numbers("route", reply.vetoes, routes)
         looked = has_words(reply.text) or reply.vetoes
         self._finish(self._pending, set(routes) - set(reply.vetoes) if looked else set())
 
@@ -106,7 +109,7 @@ class MetaClaustrum:
         firsts = [[top[0].vector] for top in tops.values()]
         return any(
             all(
-                2 * sum(distance(vector, theirs) < self._same for vector in ours) > len(ours)
+                2 * np.sum(distances(ours, theirs) < self._same) > len(ours)
                 for ours, theirs in permutations(positions, 2)
             )
             for positions in (firsts, latest)
@@ -136,8 +139,8 @@ class MetaClaustrum:
         self, offers: list[tuple[int, Entry]], target: Group
     ) -> tuple[int, Entry] | None:
         """The offer that lies furthest from all that the target has said, if any is new to it."""
-        gaps = [distance(entry.vector, target.claustrum.leaders) for _, entry in offers]
-        return offers[int(np.argmax(gaps))] if gaps and max(gaps) > self._same else None
+        gaps = distances([entry.vector for _, entry in offers], target.claustrum.leaders)
+        return offers[gaps.argmax()] if gaps.max(initial=0) > self._same else None
 
 
 def _route(source: int, entry: Entry, target: Group, *, disruptor: bool) -> Route:

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable
 from statistics import fmean
 
 import msgspec
-import numpy as np
 
 from dissensus.errors import InputError
 from dissensus.protocols.resonance import dreams
 from dissensus.protocols.resonance.ideas import CARD_FIELDS, Entry, Ideas
 from dissensus.protocols.resonance.messages import Item, Reply, Request
 from dissensus.protocols.resonance.results import Breach
-from dissensus.protocols.resonance.vectors import Vectors, distance, has_words
+from dissensus.protocols.resonance.vectors import Vectors, cosines, has_words
 
 _PARTS = [part for part in msgspec.structs.fields(Reply) if part.name != "to"]
 
@@ -25,7 +24,7 @@ def check_moves(reply: Reply, request: Request) -> None:
         raise InputError(f"{stray[0]} is not allowed now, only {', '.join(request.moves)}")
 
 
-def check_numbers(kind: str, numbers: Iterable[int | None], known: Iterable[int]) -> None:
+def check_numbers(kind: str, numbers: Iterable[int | None], known: Iterable[int | None]) -> None:
     if unknown := sorted(set(numbers) - {None, *known}):  # type: ignore[type-var]
         raise InputError(f"there is no {kind} {unknown[0]}")
 
@@ -62,8 +61,8 @@ class Minutes:
         named = [n for idea in reply.ideas for n in idea.builds_on]
         named += [part.idea for part in reply.attacks]
         named += [n for fork in reply.forks for n in (fork.if_true, fork.if_false)]
+        named += reply.prefers
         check_numbers("idea", [*named, *(c.idea for c in reply.cards)], range(len(entries)))
-        check_numbers("idea", reply.prefers, range(len(entries)))
         asked = [*(idea.sparked_by for idea in reply.ideas), *(a.question for a in reply.answers)]
         check_numbers("question", asked, range(len(self.questions.asked)))
         dead, pairs = self.ideas.graves(), self.ideas.open_pairs()
@@ -147,22 +146,26 @@ class Minutes:
 
     def take_attacks(self, replies: dict[str, Reply]) -> float | None:
         """Returns the second signal of joy: how deep the Falsifier's attacks went."""
+        made = [(role, attack) for role, reply in replies.items() for attack in reply.attacks]
+        if not made:
+            return None
+        vectors, known = [self.vectors[attack.text] for _, attack in made], len(self._attacks)
+        self._attacks += vectors
+        echoes = cosines(vectors, self._attacks)
+        fits = cosines(vectors, [entry.vector for entry in self.ideas.entries])
         depths = []
-        for role, reply in replies.items():
-            for attack in reply.attacks:
-                target, vector = self.ideas.entries[attack.idea], self.vectors[attack.text]
-                freshness = distance(vector, self._attacks)
-                self._attacks.append(vector)
-                if role == "falsifier":
-                    everything = np.array([entry.vector for entry in self.ideas.entries])
-                    depths.append(freshness * dreams.aim(vector, attack.idea, everything))
-                target.attacked = True
-                if attack.fatal:
-                    self.ideas.kill(attack.idea, attack.text)
-                elif target.status == "alive" and role != target.author and freshness > self._same:
-                    target.survived += 1
-                kind = "fatal attack on idea" if attack.fatal else "attack on idea"
-                self.said.append(Item(kind, attack.text, attack.idea, role))
+        for n, (role, attack) in enumerate(made):
+            target = self.ideas.entries[attack.idea]
+            freshness = 1 - float(echoes[n, : known + n].max(initial=0))
+            if role == "falsifier":
+                depths.append(freshness * dreams.aim(fits[n], attack.idea))
+            target.attacked = True
+            if attack.fatal:
+                self.ideas.kill(attack.idea, attack.text)
+            elif target.status == "alive" and role != target.author and freshness > self._same:
+                target.survived += 1
+            kind = "fatal attack on idea" if attack.fatal else "attack on idea"
+            self.said.append(Item(kind, attack.text, attack.idea, role))
         return fmean(depths) if depths else None
 
     def take_outcomes(self, replies: dict[str, Reply], round: int) -> None:

@@ -56,7 +56,6 @@ STATE = np.dtype(
         ("resonated", "i4"),  # Resonance rounds since Silence.
         ("empty_run", "i4"),
         ("interventions", "i4"),  # A bit for each of the last ten rounds.
-        ("scatters", "i4"),
         ("collapses", "i4"),
         ("top", "i4"),
         ("filled", "i4"),  # Symbols in the window.
@@ -73,6 +72,7 @@ STATE = np.dtype(
         ("new", "i4"),
         ("patience", "i4"),
         ("repeating", "?"),
+        ("exhausted", "?"),  # It repeated itself in a Scatter, and has done so ever since.
         ("low", "?"),
         ("over_governing", "?"),
     ],
@@ -154,7 +154,6 @@ def step(state: Any, history: Numbers, phrases: int, signals: Any) -> None:
     intervenes = phase in (SCATTER, DRIFT) and (phase != state.phase or cause != state.cause)
     state.interventions = (state.interventions << 1 | intervenes) & 0x3FF
     if phase == SCATTER:
-        state.scatters += intervenes
         state.low_run = state.stale_run = 0
     if cause == JOY_RESET:
         state.collapses += 1
@@ -181,6 +180,7 @@ def _measure(state: Any, history: Numbers, phrases: int) -> None:
     state.empty_run = 0 if state.outputs else state.empty_run + 1
     state.lz = (phrases - WINDOW + state.filled) / state.filled if state.outputs else np.nan
     state.repeating = 2 * state.new < state.outputs
+    state.exhausted = state.repeating and (state.exhausted or state.cause == SEIZURE)
     state.low = state.repeating and not state.lz >= state.floor  # With no history, any LZ is low.
     state.low_run = state.low_run + 1 if state.low and state.phase != SCATTER else 0
     state.band_run = state.band_run + 1 if state.floor <= state.lz <= state.ceiling else 0
@@ -199,8 +199,8 @@ def _weigh_novelty(state: Any, novelty: float) -> None:
     if not stale and not np.isnan(novelty):
         state.novelty_sum += novelty
         state.novel_rounds += 1
-    # A seizure has no novelty either. It gets its Scatter before it can pass for exhaustion.
-    counts = stale and (state.scatters > 0 or not state.low)
+    # A seizure has no novelty either. It passes for exhaustion only once a Scatter has failed.
+    counts = stale and (state.exhausted or not state.low)
     state.stale_run = state.stale_run + 1 if counts else 0
 
 

@@ -36,8 +36,9 @@ class Setup(Message, frozen=True):
         checked_budget(self.rounds, rules.BUDGET_ROUNDS)
         if not isinstance(self.problem, str) or not has_words(self.problem):
             raise InputError("a brainstorm needs a problem, in words")
-        if isinstance(self.aspects, str) or len(self.aspects) > MOST_ASPECTS:
-            raise InputError(f"aspects must be a list of up to {MOST_ASPECTS} texts")
+        listed = isinstance(self.aspects, list | tuple) and len(self.aspects) <= MOST_ASPECTS
+        if not listed or not all(isinstance(a, str) and has_words(a) for a in self.aspects):
+            raise InputError(f"aspects must be a list of up to {MOST_ASPECTS} texts, in words")
 
 
 def validated(value: object, kind: type[_T]) -> _T:

@@ -23,12 +23,31 @@ class Round(msgspec.Struct, frozen=True):
     scattering: float
 
 
+class Gain(msgspec.Struct, frozen=True):
+    """The mean of governed less ungoverned ideas, and its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, gains: rules.Numbers) -> "Gain":
+        mean, margin = float(gains.mean()), 1.96 * float(gains.std(ddof=1)) / len(gains) ** 0.5
+        return cls(mean, mean - margin, mean + margin)
+
+    def __str__(self) -> str:
+        return f"{self.mean:+.2f} (95% interval {self.low:+.2f} to {self.high:+.2f})"
+
+
 class Comparison(msgspec.Struct, frozen=True):
-    """`gain` is the mean of governed less ungoverned ideas, and `interval` its 95% interval."""
+    """`gain` counts all 20 rounds, though a governed group rests in Silence and Crystallize.
+
+    `gain_while_speaking` leaves those rounds out of both arms, and so shows what Scatter does.
+    """
 
     rounds: list[Round]
-    gain: float
-    interval: tuple[float, float]
+    gain: Gain
+    gain_while_speaking: Gain
     scattered: Rate
 
 
@@ -57,6 +76,7 @@ def simulate(
     spans = np.arange(sessions)[:, None] * agents + np.array([0, agents])
     said = np.zeros((2, sessions, agents), np.int32)  # Ungoverned, then governed.
     ideas, rounds = np.zeros((2, sessions), int), []
+    forgone, scattered = np.zeros(sessions, int), np.zeros(sessions, bool)
     for played in range(BUDGET_ROUNDS):
         chance = coupling * min(1, played / (RISE - 1))
         urge = rng.random((sessions, agents))
@@ -68,10 +88,11 @@ def simulate(
         old = np.where(alone | resting, said, np.take_along_axis(said, models[None], axis=2))
         said = np.where(invents, played * agents + seats, old).astype(np.int32)
         ideas += invents.sum(axis=2)
+        forgone += (invents[0] & resting[1]).sum(axis=1)
+        scattered |= alone[1, :, 0]
         governors.advance(said[1].ravel(), spans)
         free, governed = ideas.mean(axis=1).tolist()
         rounds.append(Round(played + 1, chance, free, governed, float(alone[1].mean())))
     gains = ideas[1] - ideas[0]
-    gain, margin = float(gains.mean()), 1.96 * float(gains.std(ddof=1)) / sessions**0.5
-    scattered = Rate.of(int(np.count_nonzero(governors.states["scatters"])), sessions)
-    return Comparison(rounds, gain, (gain - margin, gain + margin), scattered)
+    rate = Rate.of(int(scattered.sum()), sessions)
+    return Comparison(rounds, Gain.of(gains), Gain.of(gains + forgone), rate)

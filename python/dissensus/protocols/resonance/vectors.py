@@ -27,11 +27,20 @@ def unit(vectors: NDArray[np.float64]) -> Vectors:
     return np.asarray(scaled / np.linalg.norm(scaled, axis=1, keepdims=True), np.float32)
 
 
+def distances(vectors: Sequence[Vectors], others: Sequence[Vectors]) -> Vectors:
+    """For each vector: 0 if one of the others is the same, up to 1 if none is related to it."""
+    if not len(vectors) or not len(others):
+        return np.ones(len(vectors), np.float32)
+    return np.asarray(1 - cosines(vectors, others).max(axis=1, initial=0), np.float32)
+
+
 def distance(vector: Vectors, others: Sequence[Vectors]) -> float:
-    """From 0, if one of the others is the same, to 1, if none is related or there are none."""
-    if not len(others):
-        return 1.0
-    return 1 - max(0.0, float(kernels.cosine(np.asarray(others), vector).max()))
+    return float(distances([vector], others)[0])
+
+
+def cosines(rows: Sequence[Vectors] | Vectors, columns: Sequence[Vectors] | Vectors) -> Vectors:
+    found = kernels.cosine_matrix(np.asarray(rows), np.asarray(columns), threads=1)
+    return np.asarray(found, np.float32)
 
 
 def has_words(text: str | None) -> bool:
