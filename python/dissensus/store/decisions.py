@@ -3,10 +3,8 @@
 import re
 import secrets
 from collections.abc import Callable, Iterable, Mapping
-from datetime import datetime
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from dissensus.errors import ConflictError, InputError, NotFoundError
@@ -24,22 +22,13 @@ from dissensus.protocols.hardening.rules import State
 from dissensus.protocols.hardening.screening import Runner, screen
 from dissensus.protocols.hardening.workflow import Done, Handler
 from dissensus.store.context import StoredContext
-from dissensus.store.decision_entries import Glance, Stored, read
-from dissensus.store.ledger import Entry, Ledger, LedgerError
+from dissensus.store.decision_entries import FAMILY, Listing, Stored, Summary
+from dissensus.store.ledger import Ledger, LedgerError
 from dissensus.store.playbooks import StoredPlaybook
 from dissensus.store.workflow_runs import WorkflowRun
 
-_FAMILY = "hardening"
 _REMEMBERED = 64
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")  # Ids name files, and parts of URLs.
-
-
-class Summary(msgspec.Struct, frozen=True):
-    id: str
-    problem: str
-    state: State
-    step: int
-    updated: datetime
 
 
 class Decisions:
@@ -56,7 +45,7 @@ class Decisions:
         self.context = StoredContext(ledger) if context is None else context
         self._runner = runner
         self._recent: dict[str, Decision] = {}  # By the signature of its last entry.
-        self._listed: tuple[Entry | None, dict[str, Summary]] = (None, {})
+        self._listing = Listing(ledger)
 
     def open(
         self,
@@ -77,7 +66,7 @@ class Decisions:
             given = self._give(id, evidence)
             event = events.Opened(id, proposal, tuple(roles), screening, given, recording)
             decision = advance(None, event)
-            if self.ledger.last(id, _FAMILY):
+            if self.ledger.last(id, FAMILY):
                 earlier = self.get(id)
                 first = earlier.history[0].event
                 if replace(first, screening=screening) != decision.history[0].event:
@@ -90,13 +79,13 @@ class Decisions:
 
     def get(self, id: str) -> Decision:
         """The decision as its entries make it. A step that the table forbids does not replay."""
-        last = self.ledger.last(id, _FAMILY)
+        last = self.ledger.last(id, FAMILY)
         if last is None:
             raise NotFoundError(f"{self.ledger.path} has no decision {id!r}")
         if known := self._recent.get(last.sig):
             return known
-        entries = list(self.ledger.entries(id, _FAMILY))
-        stored = [read(entry, Stored) for entry in entries]
+        entries = list(self.ledger.entries(id, FAMILY))
+        stored = [entry.read(Stored, VERSION) for entry in entries]
         try:
             decision = replay(Step(s.event, s.state, s.judgement) for s in stored)
         except InputError as error:
@@ -105,17 +94,7 @@ class Decisions:
 
     def list(self, *states: State) -> list[Summary]:
         """Oldest first: all of the decisions, or those in one of `states`."""
-        last, known = self._listed
-        if last is None or not self.ledger.holds(last):
-            last, known = None, {}
-        known = dict(known)
-        for entry in self.ledger.entries(event=_FAMILY, after=last.seq if last else 0):
-            seen, before, last = read(entry, Glance), known.get(entry.subject), entry
-            stated = seen.event.proposal or before
-            problem, step = stated.problem if stated else "", before.step + 1 if before else 1
-            known[entry.subject] = Summary(entry.subject, problem, seen.state, step, entry.time)
-        self._listed = last, known
-        return [summary for summary in known.values() if not states or summary.state in states]
+        return [each for each in self._listing.read() if not states or each.state in states]
 
     def apply(self, id: str, event: Event, step: int | None = None) -> Decision:
         """Take one step. `step` is the `Decision.step` that the sender saw.
@@ -174,7 +153,7 @@ class Decisions:
         entries = []
         for hit in self.context.related(self.get(id).proposal.problem, exclude=id):
             entry = hit.entry
-            if self.ledger.last(entry.decision, _FAMILY):
+            if self.ledger.last(entry.decision, FAMILY):
                 other = self.get(entry.decision)
                 standing = f"{other.state}: {other.claim}" if other.claim else other.state
                 entry = replace(entry, text=f"{other.proposal.problem} ({standing})")
@@ -235,7 +214,7 @@ class Decisions:
     def _record(self, decision: Decision) -> Decision:
         step = decision.history[-1]
         stored = Stored(VERSION, step.event, step.state, step.reason, step.judgement)
-        entry = self.ledger.append(f"{_FAMILY}.{event_name(step.event)}", decision.id, stored)
+        entry = self.ledger.append(f"{FAMILY}.{event_name(step.event)}", decision.id, stored)
         return self._remember(entry.sig, decision)
 
     def _remember(self, sig: str, decision: Decision) -> Decision:

@@ -8,12 +8,11 @@ import msgspec
 
 from dissensus.errors import ConflictError
 from dissensus.protocols.hardening.decision import Decision
-from dissensus.protocols.hardening.machine import VERSION
 from dissensus.protocols.hardening.rules import State
 from dissensus.protocols.hardening.workflow import Done, Handler, Step, checked_outputs
-from dissensus.store.decision_entries import read
 from dissensus.store.ledger import Entry, Ledger
 
+VERSION = 1
 _FAMILY = "workflow"
 _STARTED, _STEPPED, _STOPPED = (f"{_FAMILY}.{name}" for name in ("started", "stepped", "stopped"))
 
@@ -72,7 +71,7 @@ class WorkflowRun:
             finished: Done = {}
             running = None
             for entry in self._ledger.entries(self._id, _FAMILY):
-                if (progress := read(entry, _Progress)).packet == self._packet:
+                if (progress := entry.read(_Progress, VERSION)).packet == self._packet:
                     finished |= progress.done
                 if entry.event != _STEPPED:
                     running = entry if entry.event == _STARTED else None
@@ -85,12 +84,12 @@ class WorkflowRun:
                     "take_over=True"
                 )
             self._start = self._append(_STARTED, done)
-            return finished | read(self._start, _Progress).done
+            return finished | self._start.read(_Progress).done
 
     def _step(self, handler: Handler, step: Step, inputs: dict[str, Any]) -> dict[str, Any]:
         """Later steps get the outputs as they were stored, as they would in a later run."""
         entry = self._append(_STEPPED, {step.id: checked_outputs(step, handler(step, inputs))})
-        return read(entry, _Progress).done[step.id]
+        return entry.read(_Progress, VERSION).done[step.id]
 
     def _is_displaced(self) -> bool:
         return self._start is not None and self._ledger.last(self._id, _STARTED) != self._start

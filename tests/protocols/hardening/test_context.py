@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from dissensus import InputError
-from dissensus.protocols.hardening.context import Context, ContextEntry, Figure, engine
+from dissensus.protocols.hardening.context import Context, ContextEntry, Figure, engine, memory
 from tests.protocols.hardening.context_reference import WEEK, Kept, SlowContext
 
 WORDS = ["budget", "runway", "churn", "launch", "audit", "vendor", "the", "not", "7", "margin"]
@@ -49,7 +49,8 @@ def texts(hits):
 
 
 @pytest.mark.parametrize(("seed", "encoder"), [(0, None), (1, None), (2, Directions())])
-def test_agrees_with_the_slow_reference(seed, encoder, clock):
+def test_agrees_with_the_slow_reference(seed, encoder, clock, monkeypatch):
+    monkeypatch.setattr(memory, "_BLOCK", 3)
     rng, said = random.Random(seed), [WORDS[:8]]
     fast, slow = Context(encoder, 3000, clock), SlowContext(encoder, 3000)
     dropped = found = 0
@@ -98,6 +99,7 @@ def test_a_winner_is_found_though_it_lost_when_standings_were_last_taken(clock):
     context = Context(ttl=100 * WEEK, clock=clock)
     context.add(event("Audit", id="old", importance=0.99998))
     clock.now += 20 * WEEK
+    context.add_all(event(f"Other {n}") for n in range(100))
     context.add(event("Audit", id="new", importance=0))
     assert context.search("audit", 1, read=False)[0].entry.id == "new"
     clock.now += 500

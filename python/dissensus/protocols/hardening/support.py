@@ -10,9 +10,7 @@ from dissensus.protocols.hardening.context import ContextEntry
 from dissensus.protocols.hardening.wording import content_words
 
 _STEM = 5  # Letters enough to tell words apart, and few enough to leave their endings off.
-_ENDING = re.compile(
-    r"(?<=\w{3})(?:ing|ed|e)$"
-)  # Short words differ within the stem: lease, leasing.
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|e)$")  # For short words: lease, leasing.
 _NEGATION = re.compile(
     r"\b(?:(?:not|no)(?! (?:more|less|fewer|later|only)\b)|never|neither|nor|none|nobody|nothing"
     r"|cannot)\b|\b\w+n['’]t\b",

@@ -21,7 +21,7 @@ from dissensus.protocols.hardening.context.entries import (
     check_kind,
 )
 from dissensus.protocols.hardening.context.memory import PROMOTING_IMPORTANCE, Memory, scope
-from dissensus.protocols.hardening.context.relevance import Query
+from dissensus.protocols.hardening.context.relevance import UNRELATED, Query
 from dissensus.protocols.hardening.fields import as_tuple, check_text
 from dissensus.protocols.hardening.wording import repeats
 from dissensus.text.encoders import Encoder
@@ -113,8 +113,8 @@ class Context:
             check_kind(kind)
         k, asked = as_length("k", k), self._prepare(query)
         with self._writing() if read else self._reading() as now:
-            rows, relevance = self._memory.matches(asked, self._memory.live(now, kind))
-            hits = self._memory.best(rows, relevance, now, k)
+            relevance = self._memory.score(asked, self._memory.live(now, kind))
+            hits = self._memory.best(relevance, now, k)
             return self._read(hits, now) if read else hits
 
     def route(
@@ -128,13 +128,11 @@ class Context:
             places = {(topic, owner) for topic in topics for owner in (decision, "")}
             rows = [row for place in places for row in memory.of_topic(*place, now)]
             consumed = np.array(rows, np.intp)
-            matched, relevance = memory.matches(asked, memory.live(now, decision=decision))
+            relevance = memory.score(asked, memory.live(now, decision=decision))
             # A consumed entry is shown however little it has to do with the query.
-            taken = np.isin(matched, consumed)
-            found = dict(zip(matched[taken], relevance[taken], strict=True))
-            theirs = np.array([found.get(row, 0) for row in rows], np.float32)
-            hits = memory.best(consumed, theirs, now, len(rows))
-            hits += memory.best(matched[~taken], relevance[~taken], now, k)
+            hits = memory.ranked(consumed, np.maximum(relevance[consumed], 0), now, len(rows))
+            relevance[consumed] = UNRELATED
+            hits += memory.best(relevance, now, k)
             return self._read(hits, now)
 
     def related(self, problem: str, k: int = 3, exclude: str = "") -> list[Hit]:
@@ -144,9 +142,9 @@ class Context:
             among = self._memory.live(now, "decision")
             if exclude:
                 among &= ~self._memory.of_decision(exclude)
-            rows, relevance = self._memory.matches(asked, among)
-            alike = relevance >= RELATED
-            return self._memory.best(rows[alike], relevance[alike], now, k)
+            relevance = self._memory.score(asked, among)
+            relevance[relevance < RELATED] = UNRELATED
+            return self._memory.best(relevance, now, k)
 
     # A durable context overrides these three.
 

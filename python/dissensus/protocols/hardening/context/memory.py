@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus.protocols.hardening.context.entries import KINDS, Change, ContextEntry, Hit, Kind
-from dissensus.protocols.hardening.context.relevance import Query, Relevance, Rows
+from dissensus.protocols.hardening.context.relevance import UNRELATED, Query, Relevance, Rows
 from dissensus.protocols.hardening.wording import RepeatFinder
 from dissensus.text.encoders import Encoder
 
@@ -19,6 +19,7 @@ PROMOTING_IMPORTANCE = 0.6
 PROMOTING_READS = 3
 LASTING: tuple[Kind, ...] = ("evidence", "decision")  # Others cite these, so they never expire.
 
+_BLOCK = 64
 _STANDING_LASTS = 600.0
 _STANDING_ERROR = RECENCY * (1 - 2 ** (-_STANDING_LASTS / HALF_LIFE)) + 1e-6
 _COLUMNS = {
@@ -101,19 +102,24 @@ class Memory:
                 finder.add(entry.id, entry.text)
         return finder
 
-    def matches(self, query: Query, among: NDArray[np.bool_]) -> tuple[Rows, NDArray[np.float32]]:
+    def score(self, query: Query, among: NDArray[np.bool_]) -> NDArray[np.float32]:
         self.relevance.catch_up(self.entries)
-        return self.relevance.matches(query, among)
+        return self.relevance.score(query, among)
 
-    def best(self, rows: Rows, relevance: NDArray[np.float32], now: float, k: int) -> list[Hit]:
-        """The `k` highest scores among `rows`. Of equals, the later entry comes first."""
-        if len(rows) > k:
-            if not 0 <= now - self._standing_at <= _STANDING_LASTS:
-                self._standing_at = now
-                self._restate(np.arange(len(self.entries)), now)
-            rough = self._column("standing")[rows] + np.float32(RELEVANCE) * relevance
-            close = np.flatnonzero(rough >= np.partition(rough, -k)[-k] - _STANDING_ERROR)
-            rows, relevance = rows[close], relevance[close]
+    def best(self, relevance: NDArray[np.float32], now: float, k: int) -> list[Hit]:
+        """The `k` highest scores among the rows that are related at all."""
+        if not 0 <= now - self._standing_at <= _STANDING_LASTS:
+            self._standing_at = now
+            self._restate(np.arange(len(self.entries)), now)
+        rough = self._column("standing") + np.float32(RELEVANCE) * relevance
+        # At least k rows are as good as the k-th best of the blocks' winners, and that is cheap.
+        winners = np.sort(np.maximum.reduceat(rough, np.arange(0, len(rough), _BLOCK)))
+        enough = winners[-k] if k <= len(winners) else UNRELATED
+        rows = np.flatnonzero(rough > enough - _STANDING_ERROR)
+        return self.ranked(rows, relevance[rows], now, k)
+
+    def ranked(self, rows: Rows, relevance: NDArray[np.float32], now: float, k: int) -> list[Hit]:
+        """The first `k` of `rows` by their exact scores. Of equals, the later entry comes first."""
         standing, *parts = self._standing(rows, now)
         scores = standing + RELEVANCE * relevance
         return [
