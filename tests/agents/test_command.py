@@ -56,7 +56,7 @@ def test_fail_on_and_json(server):
 def test_a_failing_endpoint_is_an_error_that_says_how_to_go_on(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "for another server")
     monkeypatch.setenv("OTHER_KEY", KEY)
-    options = ["--api-key-env", "OTHER_KEY", "--structure", "object", "--legacy-max-tokens"]
+    options = ["--api-key-env", "OTHER_KEY", "--structure", "object", "--reply-tokens", 99]
     server.responses = [*[completion(path("42"))] * 4, failure(503, "out of memory")]
     failed = command(*verify(server, *options, "--fail-on", "unknown", "--ledger", "my ledger.db"))
     assert (failed.exit_code, failed.stdout) == (1, "")
@@ -66,7 +66,7 @@ def test_a_failing_endpoint_is_an_error_that_says_how_to_go_on(server, monkeypat
     resumed = command(*shlex.split(failed.stderr.partition("dissensus run ")[2]))
     assert "Used 5 calls (4 from the recording)" in resumed.stdout
     assert server.headers[-1]["authorization"] == f"Bearer {KEY}"
-    assert server.bodies[-1]["max_tokens"] == 2048
+    assert server.bodies[-1]["max_tokens"] == 99
 
 
 def test_a_mistyped_model_can_be_put_right(server, record):

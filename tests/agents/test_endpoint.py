@@ -2,6 +2,7 @@ import socket
 from urllib.parse import urlsplit
 
 import pytest
+from msgspec.structs import replace
 
 from dissensus import InputError
 from dissensus.agents import Endpoint, EndpointError, Reply, Request
@@ -25,7 +26,7 @@ def test_a_request_holds_only_what_every_server_takes(server):
         {
             "model": "m",
             "messages": [{"role": "system", "content": "s"}, {"role": "user", "content": "u"}],
-            "max_completion_tokens": 9,
+            "max_tokens": 9,
             "response_format": {"type": "json_schema", "json_schema": described},
         }
     ]
@@ -34,10 +35,20 @@ def test_a_request_holds_only_what_every_server_takes(server):
 
 def test_settings_for_other_servers(server):
     ask(server, completion("hi"), structure="object", temperature=0)
-    ask(server, completion("hi"), structure="prompt", legacy_max_tokens=True)
+    ask(server, completion("hi"), structure="prompt")
     first, second = server.bodies
     assert (first["response_format"], first["temperature"]) == ({"type": "json_object"}, 0)
     assert set(second) == {"model", "messages", "max_tokens"}
+
+
+def test_a_model_that_rejects_max_tokens_gets_the_newer_name_from_then_on(server):
+    rejection = failure(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+    server.responses = [rejection, completion("hi")]
+    with Endpoint(server.url) as endpoint:
+        for request in (REQUEST, REQUEST, replace(REQUEST, model="other")):
+            assert endpoint.complete(request).text == "hi"
+    limits = [(body.get("max_tokens"), body.get("max_completion_tokens")) for body in server.bodies]
+    assert limits == [(9, None), (None, 9), (None, 9), (9, None)]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +81,7 @@ def test_a_passing_fault_is_retried(server, fault):
         (failure(401, "who?"), 1, "401 Unauthorized.*no key was sent"),
         (failure(404, "no such model"), 1, "check the model 'm'"),
         (failure(400, "response_format is unknown"), 1, "--structure"),
-        (failure(422, "extra field max_completion_tokens"), 1, "--legacy-max-tokens"),
+        (failure(400, "max_tokens or max_completion_tokens is too large"), 2, "too large"),
         (Response(b"<html>Welcome</html>"), 1, "not send a chat completion.*Welcome"),
         (Response(b'{"choices": [{"message": {"content": "\xff"}}]}'), 1, "not send a chat"),
         (Response({"choices": []}), 1, "not send a chat completion"),

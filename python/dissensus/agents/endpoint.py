@@ -63,7 +63,6 @@ class Endpoint:
         temperature: float | None = None,
         timeout: float = 300,
         retries: int = 2,
-        legacy_max_tokens: bool = False,
     ) -> None:
         url = _address(base_url)
         if structure not in get_args(Structure):
@@ -77,7 +76,7 @@ class Endpoint:
         self.base_url = url.geturl()
         self._key = _key(url, key_env)
         self._structure, self._timeout = structure, timeout
-        self._limit_name = "max_tokens" if legacy_max_tokens else "max_completion_tokens"
+        self._wants_new_limit: set[str] = set()  # Models that rejected `max_tokens`.
         self._openai = openai = import_extra("openai", "llm")
         self._sdk = openai.OpenAI(
             base_url=self.base_url,
@@ -106,6 +105,9 @@ class Endpoint:
 
     def complete(self, request: Request, /) -> Reply:
         """The SDK retries lost connections, timeouts, rate limits and server errors by itself."""
+        # Ollama ignores the newer name in silence, which would lift the budget. A model that
+        # does not take the older one says so.
+        is_new = request.model in self._wants_new_limit
         try:
             response = self._create(
                 model=request.model,
@@ -114,7 +116,7 @@ class Endpoint:
                     {"role": "user", "content": request.user},
                 ],
                 response_format=self._format(request),
-                **{self._limit_name: request.max_tokens},
+                **{"max_completion_tokens" if is_new else "max_tokens": request.max_tokens},
                 **self._settings,
             ).http_response
         except self._openai.APITimeoutError:
@@ -124,6 +126,9 @@ class Endpoint:
         except self._openai.APIStatusError as error:
             if error.code == "content_filter":  # How Azure refuses a prompt.
                 return Reply("", "refused")
+            if not is_new and "max_completion_tokens" in error.message:
+                self._wants_new_limit.add(request.model)
+                return self.complete(request)
             raise self._error(self._rejection(error, request)) from None
         try:
             return self._reply(msgspec.json.decode(response.content, type=_Completion))
@@ -161,8 +166,6 @@ class Endpoint:
             advice = "redirects are not followed"
         elif "response_format" in said or "json_schema" in said:
             advice = "try --structure object or --structure prompt"
-        elif "max_completion_tokens" in said and self._limit_name != "max_tokens":
-            advice = "if it does not know that field, try --legacy-max-tokens"
         cause = f"answered {status} {error.response.reason_phrase}".rstrip()
         return cause + f": {self._excerpt(said)}" * bool(said) + f" ({advice})" * bool(advice)
 

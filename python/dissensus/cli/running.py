@@ -53,14 +53,6 @@ class Settings:
     temperature: Annotated[float | None, _server("By default, the server's own.")] = None
     timeout: Annotated[float, _server("For each request.", metavar="SECONDS")] = 300
     retries: Annotated[int, _server("After a timeout, rate limit or server error.")] = 2
-    legacy_max_tokens: Annotated[
-        bool,
-        typer.Option(
-            "--legacy-max-tokens",
-            help="Send max_tokens in place of max_completion_tokens.",
-            rich_help_panel="The server",
-        ),
-    ] = False
     max_calls: Annotated[int, _budget("For the whole run.")] = 500
     max_tokens: Annotated[int, _budget("In and out, for the whole run.")] = 2_000_000
     reply_tokens: Annotated[int, _budget("For one reply, with any reasoning.")] = 2048
@@ -110,7 +102,6 @@ def carry_out(plan: "Plan", record: Path | None, settings: Settings) -> None:
         temperature=settings.temperature,
         timeout=settings.timeout,
         retries=settings.retries,
-        legacy_max_tokens=settings.legacy_max_tokens,
     )
     watcher = _Watcher(settings.quiet)
     try:
