@@ -58,6 +58,36 @@ def test_an_unusable_reply_is_asked_for_once_more(bad, cause):
     assert cause in ended.result.faults["expert"]
 
 
+@pytest.mark.parametrize(
+    "reply", [Reply(None), Reply(GOOD, "stop"), Reply(GOOD, "complete", -1), Reply("\ud83d")]
+)
+def test_a_clients_own_mistake_is_an_error_and_spoils_no_recording(record, reply):
+    with pytest.raises(ds.InputError, match="Reply is not valid"):
+        run(PLAN, Scripted(lambda request: reply), record=record)
+    assert run(PLAN, agreeing(), record=record).usage.calls == 5
+
+
+def test_an_unusable_reply_is_still_counted_as_one_after_a_stop(record):
+    with pytest.raises(BudgetError):
+        run(PLAN, Scripted(lambda request: "Hmm."), record=record, budget=Budget(calls=1))
+    assert run(PLAN, agreeing(), record=record).usage.invalid == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"quorum": 3.0}, "quorum is not valid"),
+        ({"stop_early": "no"}, "stop_early is not valid"),
+        ({"guardrails": len}, "guardrails is not valid"),
+        ({"models": None}, "models is not valid"),
+        ({"models": {"Expert": "a", "expert": "b"}}, "named twice"),
+    ],
+)
+def test_a_plan_that_could_not_be_read_back_is_refused_at_once(options, cause):
+    with pytest.raises(ds.InputError, match=cause):
+        Verify(PLAN.problem, "m", **options)
+
+
 def test_a_refusal_is_final():
     ended = run(PLAN, Scripted(lambda request: Reply(GOOD, "refused")))
     assert (ended.result.status, ended.usage.calls, ended.usage.refused) == ("unknown", 5, 5)

@@ -47,6 +47,7 @@ def test_a_decision_is_locked_by_a_separate_validator(record, ledger):
         "adversary",
         "validator",
     ]
+    assert "attacks (list of string, exactly 1)" in client.requests[0].system
     assert ended.usage.calls_by_model == {"m": 8, "other": 1}
     assert quoted(client.requests[1])["evidence"][0]["figures"][0]["value"] == "1465000"
     assert quoted(client.requests[3])["latest_turns"][0]["claims"][0]["id"].startswith("finance/")

@@ -20,6 +20,7 @@ from dissensus.text.encoders import load_encoder
 _SETTING = "You are one of several agents who think together."
 _NO_MANDATE = "It is your turn."
 _CARRY = "You may restate a thought from your `private_note`, which nobody else has seen."
+_SPOTS_SHOWN = 5
 
 _Seat = tuple[int, str]  # A group and a role.
 
@@ -46,7 +47,10 @@ class Harvest(msgspec.Struct, frozen=True):
                 source = f"{idea.author or 'unattributed'}, score {idea.score.value:.2f}"
                 lines.append(f"  {name} ({source}): {one_line(idea.statement or idea.text)}")
         lines += [f"  pair ({pair.status}): {one_line(pair.assumption)}" for pair in result.pairs]
-        lines += [f"  blind spot: {one_line(spot.text, 200)}" for spot in result.blind_spots]
+        spots = result.blind_spots
+        lines += [f"  blind spot: {one_line(spot.text, 200)}" for spot in spots[:_SPOTS_SHOWN]]
+        if len(spots) > _SPOTS_SHOWN:
+            lines.append(f"  and {len(spots) - _SPOTS_SHOWN} more, which --json lists")
         missed = sum(b.rule == "no_reply" for group in result.groups for b in group.breaches)
         return "\n".join(
             [*lines, f"Turns with no usable reply: {missed}. The ledger has it as {self.session}."]
@@ -96,8 +100,6 @@ class Brainstorm(Plan, frozen=True, kw_only=True):
         return Harvest("chosen" if result.winners else "undecided", driver.id, result)
 
     def _setup(self) -> resonance.Setup:
-        if isinstance(self.aspects, str):
-            raise InputError("aspects must be a list of texts")
         aspects = tuple(self.aspects)
         return resonance.Setup(self.problem, aspects, self.rounds, self.groups, self.history)
 

@@ -1,10 +1,12 @@
 """What the protocols need from a language model. Anything with `complete` will do."""
 
-from typing import Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 import msgspec
 
 from dissensus.errors import DissensusError
+
+Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 
 
 class EndpointError(DissensusError):
@@ -27,8 +29,8 @@ class Reply(msgspec.Struct, frozen=True, omit_defaults=True):
 
     text: str
     finish: Literal["complete", "cut_off", "refused"] = "complete"
-    input_tokens: int | None = None
-    output_tokens: int | None = None
+    input_tokens: Tokens | None = None
+    output_tokens: Tokens | None = None
 
 
 class Client(Protocol):

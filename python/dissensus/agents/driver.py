@@ -160,8 +160,9 @@ class Driver:
                 if keep:  # First of all, since it is paid for.
                     self._tape.calls[made.label] = call
                     self._save_progress()
-                fault = settle(made, reply)
-                call.usable = fault is None
+                if fault := settle(made, reply):
+                    call.usable = False
+                    self.save()
                 self.usage.add(call)
                 self._progress(Progress(made.label, True, fault if keep else None, self.usage))
         if failure is not None:
@@ -191,10 +192,7 @@ class Driver:
 
         def call() -> None:
             try:
-                reply = client.complete(made.request)
-                if not isinstance(reply, Reply):
-                    raise InputError(f"a client must return a Reply, not {type(reply).__name__}")
-                finished.put((made, reply))
+                finished.put((made, _checked(client.complete(made.request))))
             except BaseException as error:
                 finished.put((made, error))
 
@@ -206,6 +204,16 @@ class Driver:
         if self._client is None:
             raise InputError(f"the recording has nothing for {label!r}: resume the run first")
         return self._client
+
+
+def _checked(reply: object) -> Reply:
+    """Constructors check nothing, and a bad reply in the recording would make it unreadable."""
+    if not isinstance(reply, Reply):
+        raise InputError(f"a client must return a Reply, not {type(reply).__name__}")
+    try:
+        return msgspec.json.decode(msgspec.json.encode(reply), type=Reply)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the client's Reply is not valid: {error}") from None
 
 
 def _read(recorded: msgspec.Raw, kind: type[T]) -> T:

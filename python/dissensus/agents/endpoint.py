@@ -8,7 +8,7 @@ from urllib.parse import SplitResult, urlsplit
 
 import msgspec
 
-from dissensus.agents.client import EndpointError, Reply, Request
+from dissensus.agents.client import EndpointError, Reply, Request, Tokens
 from dissensus.errors import InputError, import_extra
 
 Structure = Literal["schema", "object", "prompt"]
@@ -17,7 +17,6 @@ USUAL_KEY_ENV = "OPENAI_API_KEY"
 _CONNECT_SECONDS = 5.0
 _SHORTEST_SECRET = 8  # Anything shorter is a placeholder, and may well be a word of a reply.
 _PLAIN_HEADERS = frozenset({"accept", "content-type", "user-agent"})
-_Count = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 
 
 # The SDK builds its models from whatever arrives, unchecked. These are checked.
@@ -37,8 +36,8 @@ class _Choice(msgspec.Struct):
 
 
 class _Usage(msgspec.Struct):
-    prompt_tokens: _Count | None = None
-    completion_tokens: _Count | None = None
+    prompt_tokens: Tokens | None = None
+    completion_tokens: Tokens | None = None
 
 
 class _Completion(msgspec.Struct):

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from dissensus.agents.driver import Driver
-from dissensus.agents.prompts import Question, about
+from dissensus.agents.prompts import Question, Words, about
 from dissensus.protocols import hardening as h
 from dissensus.protocols.hardening.mesh import Reasoning
 from dissensus.protocols.hardening.packets import check_reply
@@ -61,10 +61,11 @@ class Seat:
         return self._ask("compress", _mandate(brief), h.Compression, shown)
 
     def attack(self, disclosure: h.Disclosure, brief: h.Brief, /) -> h.Attack:
-        def check(attack: h.Attack) -> None:
-            h.advance(self.decision, h.Attacked(self.name, attack, self.model))
-
-        return self._ask("attack", _ADVERSARY, h.Attack, _shown(brief), check)
+        count = len(disclosure.weakest_assumptions)
+        each = Annotated[tuple[Words, ...], msgspec.Meta(min_length=count, max_length=count)]
+        form: Any = msgspec.defstruct("Attack", [("attacks", each)], bases=(h.Attack,))
+        attack: h.Attack = self._ask("attack", _ADVERSARY, form, _shown(brief))
+        return attack
 
     def echo(self, packet: str, /) -> str:
         sent = self.decision.packet

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pkgutil import resolve_name
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import msgspec
 
@@ -36,15 +36,23 @@ class Plan(msgspec.Struct, frozen=True, tag_field="protocol", tag=str.lower):
     models: Mapping[str, str] = {}
 
     def __post_init__(self) -> None:
-        if not isinstance(self.problem, str) or not self.problem.strip():
-            raise InputError("the problem must be text, and not blank")
+        # What could not be read back from the recording is refused before anything is paid.
+        for field in msgspec.structs.fields(self):
+            try:
+                msgspec.convert(as_json(getattr(self, field.name)), field.type)
+            except msgspec.ValidationError as error:
+                raise InputError(f"{field.name} is not valid: {error}") from None
+        if not self.problem.strip():
+            raise InputError("the problem is blank")
         if len(self.problem) > MOST_CHARACTERS:
             raise InputError(f"the problem may have at most {MOST_CHARACTERS:,} characters")
-        if not all(isinstance(m, str) and m.strip() for m in (self.model, *self.models.values())):
-            raise InputError("a model's name must be text, and not blank")
+        if not all(model.strip() for model in (self.model, *self.models.values())):
+            raise InputError("a model's name is blank")
         known = set(map(_plain, self.roles()))
         if strangers := [role for role in self.models if _plain(role) not in known]:
             raise InputError(f"{strangers[0]!r} is not a role; they are {', '.join(self.roles())}")
+        if len(set(map(_plain, self.models))) < len(self.models):
+            raise InputError(f"a role is named twice among {', '.join(self.models)}")
 
     def model_of(self, role: str) -> str:
         return self._named_for(role) or self.model
@@ -66,6 +74,17 @@ def plan_type(protocol: object) -> type[Plan]:
         raise InputError(f"there is no protocol {protocol!r}")
     kind: type[Plan] = resolve_name(f"dissensus.agents.{_HOMES[protocol]}:{protocol.title()}")
     return kind
+
+
+def as_json(value: object) -> Any:
+    """The value as it will be read back. A caller's function is written as its name."""
+    try:
+        text = msgspec.json.encode(
+            value, enc_hook=lambda f: getattr(f, "__name__", type(f).__name__)
+        )
+    except UnicodeEncodeError as error:
+        raise InputError(f"some text is not valid Unicode: {error}") from None
+    return msgspec.json.decode(text)
 
 
 def _plain(role: str) -> str:

@@ -140,8 +140,9 @@ def _kind(node: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         return f"{kind}, or null", held
     if "items" in node:
         kind, held = _kind(node["items"])
-        most = node.get("maxItems", _MANY)
-        return f"list of {kind}" + f", at most {most}" * (most < _MANY), held
+        least, most = node.get("minItems", 0), node.get("maxItems", _MANY)
+        size = f", at least {least}" * bool(least) + f", at most {most}" * (most < _MANY)
+        return f"list of {kind}" + (f", exactly {most}" if least == most else size), held
     if "maximum" in node:
         return f"{node['type']} from {node['minimum']} to {node['maximum']}", node
     if "enum" in node and node["type"] == "string":

@@ -12,7 +12,7 @@ import msgspec
 
 from dissensus.agents.client import Client
 from dissensus.agents.driver import Driver, Progress
-from dissensus.agents.plan import Plan, plan_type
+from dissensus.agents.plan import Plan, as_json, plan_type
 from dissensus.agents.recording import FilePath, Recording, Tape, exclusively
 from dissensus.agents.usage import Budget, Usage
 from dissensus.errors import InputError
@@ -43,7 +43,7 @@ def run(
     If that file holds a run of this plan, the run goes on from where it stopped. That takes its
     ledger too, which by default lies beside the recording, with the suffix .db added.
     """
-    settings = _as_json(plan)
+    settings = as_json(plan)
     with ExitStack() as stack:
         if record is not None:
             stack.enter_context(exclusively(record))
@@ -54,7 +54,7 @@ def run(
         driver.save()  # A file that cannot be written should be found out before anything is paid.
         ledger = ledger or stack.enter_context(Ledger(f"{record}.db" if record else IN_MEMORY))
         ended = _play(plan, driver, ledger)
-        recording.run.result = _as_json(ended.result)
+        recording.run.result = as_json(ended.result)
         driver.save()
         return ended
 
@@ -76,7 +76,7 @@ def replay(record: FilePath) -> Run:
     with Ledger(IN_MEMORY) as ledger:
         ended = _play(plan, Driver(recording, None, None, plan.model_of, Budget()), ledger)
     same_turns = ended.sessions[0].turns == recording.turns
-    if not (same_turns and _alike(_as_json(ended.result), recording.run.result)):
+    if not (same_turns and _alike(as_json(ended.result), recording.run.result)):
         raise InputError(
             f"the replies in {record} do not lead to the result that it records: "
             "it was edited, or made under other rules"
@@ -94,7 +94,7 @@ def _begun(record: FilePath, settings: dict[str, Any]) -> Recording | None:
     if not Path(record).exists() or not Path(record).stat().st_size:
         return None
     recording = Recording.load(record)
-    earlier, tape = _as_json(_plan_of(recording, record)), recording.run
+    earlier, tape = as_json(_plan_of(recording, record)), recording.run
     changed = [name for name in settings if settings[name] != earlier.get(name)]
     if changed and (tape.calls or tape.steps or tape.result):
         raise InputError(f"{record} holds a run with another {changed[0]}")
@@ -122,14 +122,3 @@ def _alike(a: Any, b: Any) -> bool:
     if isinstance(a, float) and isinstance(b, float):
         return math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-4)
     return bool(a == b)
-
-
-def _as_json(value: object) -> Any:
-    """The value as it will be read back. A caller's function is written as its name."""
-    try:
-        text = msgspec.json.encode(
-            value, enc_hook=lambda f: getattr(f, "__name__", type(f).__name__)
-        )
-    except UnicodeEncodeError as error:
-        raise InputError(f"some text is not valid Unicode: {error}") from None
-    return msgspec.json.decode(text)

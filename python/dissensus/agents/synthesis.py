@@ -9,7 +9,7 @@ import msgspec
 from dissensus.agents.driver import Driver
 from dissensus.agents.plan import Plan, one_line
 from dissensus.agents.prompts import Question, Words, about
-from dissensus.errors import ConflictError, InputError
+from dissensus.errors import ConflictError
 from dissensus.protocols import synthesis as loop
 from dissensus.protocols.synthesis.state import Round, State
 from dissensus.sessions import Turn
@@ -110,11 +110,6 @@ class Synthesis(Plan, frozen=True, kw_only=True):
     encoder: str | None = None
     thresholds: loop.Thresholds | None = None
     owner: str | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if isinstance(self.principles, str):
-            raise InputError("principles must be a list of texts")
 
     def roles(self) -> tuple[str, ...]:
         return tuple(_TASKS)
