@@ -9,6 +9,7 @@ same replies. An opposition that would have been sent back is taken as restated 
 
 import argparse
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -41,11 +42,14 @@ OPEN = loop.Thresholds(cone=-1, realign=-1, stability=0, deadlock=2, hollow=1)
 
 def record(folder, model, base_url):
     budget = agents.Budget(reply_tokens=200)
-    with agents.Endpoint(base_url) as endpoint:
-        for number, problem in enumerate(PROBLEMS):
-            plan = agents.Synthesis(problem, model, rounds=ROUNDS, thresholds=OPEN)
-            ended = agents.run(plan, endpoint, record=folder / f"{number:02}.jsonl", budget=budget)
-            print(f"{problem} {ended.result.status}; {ended.usage}", flush=True)
+
+    def debate(number):
+        plan = agents.Synthesis(PROBLEMS[number], model, rounds=ROUNDS, thresholds=OPEN)
+        ended = agents.run(plan, endpoint, record=folder / f"{number:02}.jsonl", budget=budget)
+        print(f"{plan.problem} {ended.result.status}; {ended.usage}", flush=True)
+
+    with agents.Endpoint(base_url, timeout=3600) as endpoint, ThreadPoolExecutor(4) as pool:
+        list(pool.map(debate, range(len(PROBLEMS))))
 
 
 def judged(recording, constitution, config):

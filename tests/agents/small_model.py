@@ -19,6 +19,7 @@ import numpy as np
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GGUF = Path(__file__).parents[2] / "build" / "smollm2-135m-instruct-q8_0.gguf"
+SLOTS = 5  # One thread serves five replies at once in far less than five times the time.
 
 
 def convert(target):
@@ -85,7 +86,9 @@ def serving(program, port=0):
     with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     command = [program, "--model", GGUF, "--alias", MODEL, "--host", "127.0.0.1", "--port", port]
-    command += ["--threads", 1, "--parallel", 1, "--ctx-size", 8192, "--seed", 0, "--offline"]
+    command += ["--threads", 1, "--parallel", SLOTS, "--ctx-size", SLOTS * 8192, "--offline"]
+    # Without a penalty it repeats one sentence until the reply is cut off.
+    command += ["--seed", 0, "--repeat-penalty", 1.1]
     log = GGUF.with_suffix(".log")
     with (
         log.open("wb") as output,

@@ -46,7 +46,7 @@ def url():
 @pytest.mark.parametrize("name", RUNS)
 def test_it_ends_honestly_and_replays(url, run_cli, record, name):
     arguments, reply_tokens, honest = RUNS[name]
-    server = ["--model", MODEL, "--base-url", url, "--concurrency", 1, "--timeout", 3600]
+    server = ["--model", MODEL, "--base-url", url, "--timeout", 3600]
     options = ["--reply-tokens", reply_tokens, "--record", record, "--json"]
     done = run_cli("run", *arguments, *server, *options)
     assert done.returncode == 0, done.stderr
