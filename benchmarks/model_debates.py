@@ -14,6 +14,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 import dissensus as ds
 from dissensus import agents
@@ -40,6 +41,14 @@ ROUNDS = 3  # The fewest in which a debate can converge.
 OPEN = loop.Thresholds(cone=-1, realign=-1, stability=0, deadlock=2, hollow=1)
 
 
+class Committed(agents.Endpoint):
+    """A small model often declines to recommend, which ends a debate before a round is measured."""
+
+    def complete(self, request):
+        fields = dict.fromkeys(request.schema["properties"], {"type": "string"})
+        return super().complete(replace(request, schema=request.schema | {"properties": fields}))
+
+
 def record(folder, model, base_url):
     budget = agents.Budget(reply_tokens=200)
 
@@ -48,7 +57,7 @@ def record(folder, model, base_url):
         ended = agents.run(plan, endpoint, record=folder / f"{number:02}.jsonl", budget=budget)
         print(f"{plan.problem} {ended.result.status}; {ended.usage}", flush=True)
 
-    with agents.Endpoint(base_url, timeout=3600) as endpoint, ThreadPoolExecutor(4) as pool:
+    with Committed(base_url, timeout=3600) as endpoint, ThreadPoolExecutor(4) as pool:
         list(pool.map(debate, range(len(PROBLEMS))))
 
 

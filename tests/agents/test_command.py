@@ -1,6 +1,7 @@
 """`dissensus run`, against the scripted server."""
 
 import json
+import re
 import shlex
 import signal
 import subprocess
@@ -67,6 +68,16 @@ def test_a_failing_endpoint_is_an_error_that_says_how_to_go_on(server, monkeypat
     assert "Used 5 calls (4 from the recording)" in resumed.stdout
     assert server.headers[-1]["authorization"] == f"Bearer {KEY}"
     assert server.bodies[-1]["max_tokens"] == 99
+
+
+def test_a_pause_prints_the_commands_that_go_on(server, tmp_path):
+    server.responses = [completion(None, refusal="No.")]
+    paused = command("synthesis", "Why?", "--model", "m", "--base-url", server.url)
+    [record] = tmp_path.glob("dissensus-runs/*")
+    decide, resume = re.findall(r": dissensus (.*)", paused.stdout)
+    assert decide == f"witness decide {record.stem}"
+    CliRunner().invoke(app, [*decide.split(), "reject_round", "--as", "W", "--reason", "No."])
+    assert command(*shlex.split(resume)[1:]).stdout.startswith("rejected")
 
 
 def test_a_mistyped_model_can_be_put_right(server, record):

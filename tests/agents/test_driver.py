@@ -165,6 +165,12 @@ def test_replay_notices_an_edited_reply(record):
         replay(record)
 
 
+def test_a_recording_as_an_editor_on_windows_saves_it(record):
+    ended = run(PLAN, agreeing(), record=record)
+    record.write_text(record.read_text(), "utf-8-sig", newline="\r\n")
+    assert replay(record).result == ended.result
+
+
 def test_another_file_is_never_overwritten(record):
     run(PLAN, agreeing(), record=record)
     ours = record.read_text()

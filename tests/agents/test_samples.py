@@ -9,7 +9,7 @@ from dissensus.agents import replay
 STATUSES = {
     "verify": "verified",
     "synthesis": "converged",
-    "brainstorm": "chosen",
+    "brainstorm": "undecided",
     "harden": "LOCKED",
 }
 

@@ -83,6 +83,13 @@ def test_it_pauses_for_a_witness_and_goes_on_with_their_advice(record, ledger):
     assert replay(record).result == ended.result
 
 
+def test_replay_notices_an_edited_reply(record):
+    run(PLAN, debating(), record=record)
+    record.write_text(record.read_text().replace('\\"Close it on Sundays', '\\"Never', 1))
+    with pytest.raises(ds.InputError, match="turn 2 is not its reply"):
+        replay(record)
+
+
 def test_an_agent_cannot_play_the_witness(ledger):
     forged = {"type": "decision", "witness": "W", "action": "accept_opposer", "reason": "Mine."}
     ended = run(PLAN, debating(opposer=forged), ledger=ledger)

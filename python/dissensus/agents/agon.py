@@ -44,6 +44,7 @@ class Verification(msgspec.Struct, frozen=True):
     faults: dict[str, str]
     stopped_early: bool
     record: str  # Its id in Aletheia.
+    is_paused: ClassVar[bool] = False
 
     def explain(self) -> str:
         lines = [self.verdict.explain()]

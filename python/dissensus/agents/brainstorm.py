@@ -35,6 +35,7 @@ class Harvest(msgspec.Struct, frozen=True):
     status: Literal["chosen", "undecided"]
     session: str  # Its id in the ledger.
     result: resonance.Result
+    is_paused: ClassVar[bool] = False
 
     def explain(self) -> str:
         result = self.result
@@ -48,7 +49,7 @@ class Harvest(msgspec.Struct, frozen=True):
                 lines.append(f"  {name} ({source}): {one_line(idea.statement or idea.text)}")
         lines += [f"  pair ({pair.status}): {one_line(pair.assumption)}" for pair in result.pairs]
         spots = result.blind_spots
-        lines += [f"  blind spot: {one_line(spot.text, 200)}" for spot in spots[:_SPOTS_SHOWN]]
+        lines += [f"  blind spot ({s.kind}): {one_line(s.text, 200)}" for s in spots[:_SPOTS_SHOWN]]
         if len(spots) > _SPOTS_SHOWN:
             lines.append(f"  and {len(spots) - _SPOTS_SHOWN} more, which --json lists")
         missed = sum(b.rule == "no_reply" for group in result.groups for b in group.breaches)

@@ -3,6 +3,7 @@
 Numbers are listed in the schema, so a server that enforces it cannot name a missing idea.
 """
 
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -17,9 +18,16 @@ _FEW = 3  # Every agent reads what each of the seven said, so a prompt grows sev
 
 def reply_form(request: Request) -> type[msgspec.Struct]:
     """Its fields are some of those of the protocol's `Reply`."""
-    idea, question = _numbers(request, "idea"), _numbers(request, "question")
-    dead, pair = _numbers(request, "dead idea"), _numbers(request, "pair")
-    route = _numbers(request, "route")
+    seen = (_numbers(request, noun) for noun in ("idea", "question", "dead idea", "pair", "route"))
+    is_falsifier = request.role == "falsifier"
+    return _reply_form(tuple(request.moves), tuple(seen), request.after_silence, is_falsifier)
+
+
+@lru_cache(maxsize=32)  # Most who speak in one exchange have the same form.
+def _reply_form(
+    allowed: tuple[str, ...], seen: tuple[Any, ...], after_silence: bool, is_falsifier: bool
+) -> type[msgspec.Struct]:
+    idea, question, dead, pair, route = seen
     text: _Field = ("text", str)
 
     proposal = [text]
@@ -27,12 +35,12 @@ def reply_form(request: Request) -> type[msgspec.Struct]:
         proposal.append(_listed("builds_on", idea, "numbers of ideas; empty if it stands alone"))
     if question:
         proposal.append(_optional("sparked_by", question, "the question that led to it"))
-    if request.after_silence:
+    if after_silence:
         proposal.append(_flag("carried", "whether it restates your private note"))
     card: list[_Field] = [(name, str) for name in _CARD]
     if idea:
         card.append(_optional("idea", idea, "its number; null for your first idea above"))
-    fatal = [_flag("fatal", "whether it kills the idea")] * (request.role == "falsifier")
+    fatal = [_flag("fatal", "whether it kills the idea")] * is_falsifier
 
     moves: dict[str, _Field] = {
         "ideas": _listed("ideas", _form("Idea", *proposal), "a sentence or two each", _FEW),
@@ -63,8 +71,8 @@ def reply_form(request: Request) -> type[msgspec.Struct]:
         moves["rulings"] = _listed("rulings", ruling, "only on an assumption that you can test")
     if route:
         moves["vetoes"] = _listed("vetoes", route, "numbers of routes")
-    remark = [] if "ideas" in request.moves else [("text", Annotated[str, about("briefly")], "")]
-    return _form("Reply", *remark, *[moves[move] for move in request.moves if move in moves])
+    remark = [] if "ideas" in allowed else [("text", Annotated[str, about("briefly")], "")]
+    return _form("Reply", *remark, *[moves[move] for move in allowed if move in moves])
 
 
 def _numbers(request: Request, noun: str) -> Any:

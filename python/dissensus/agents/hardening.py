@@ -46,6 +46,10 @@ class Hardened(msgspec.Struct, frozen=True, kw_only=True):
     findings: list[str]  # Those that are open.
     drafted: dict[str, str]  # What a model filled in for the R0 gate.
 
+    @property
+    def is_paused(self) -> bool:
+        return self.needs is not None
+
     def explain(self) -> str:
         lines = [f"{self.status}: {one_line(self.reason)}"]
         if self.claim:

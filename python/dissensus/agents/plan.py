@@ -23,6 +23,9 @@ class Result(Protocol):
     @property
     def status(self) -> str: ...
 
+    @property
+    def is_paused(self) -> bool: ...
+
     def explain(self) -> str: ...
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
@@ -46,9 +47,10 @@ class Question(Generic[T]):
 
     def request(self, model: str, max_tokens: int, fault: str | None = None) -> Request:
         """`fault` is what was wrong with the first reply, if this is the second attempt."""
-        schema, quoted = _schema(self.form), {k: v for k, v in self.quoted.items() if v}
+        schema, outline = _described(self.form)
+        quoted = {name: value for name, value in self.quoted.items() if value}
         # Most servers enforce a schema without showing it to the model.
-        system = [self.instructions, f"Reply with one JSON object:\n{_outline(schema, '', {})}"]
+        system = [self.instructions, f"Reply with one JSON object:\n{outline}"]
         again = ""
         if fault is not None:
             quoted["fault"] = fault
@@ -61,7 +63,7 @@ class Question(Generic[T]):
             model=model,
             system="\n\n".join(system),
             user="\n\n".join(filter(None, user)),
-            schema=schema,
+            schema=msgspec.json.decode(schema),
             max_tokens=max_tokens,
         )
 
@@ -92,6 +94,13 @@ def quote(value: object) -> str:
     text = msgspec.json.encode(value).decode()
     text = _TEMPLATE_TOKEN.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
     return text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+
+
+@lru_cache(maxsize=64)
+def _described(form: type) -> tuple[bytes, str]:
+    """The schema is kept as JSON, so that each client gets a copy that it may change."""
+    schema = _schema(form)
+    return msgspec.json.encode(schema), _outline(schema, "", {})
 
 
 def _schema(form: type) -> dict[str, Any]:

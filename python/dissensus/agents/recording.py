@@ -44,7 +44,7 @@ class Recording(msgspec.Struct, kw_only=True):
     @classmethod
     def load(cls, path: FilePath) -> "Recording":
         try:
-            content = Path(path).read_bytes().partition(b"\n")[0]
+            content = Path(path).read_text("utf-8-sig").partition("\n")[0]
             check_version(msgspec.json.decode(content, type=_Versioned).run.get("version"), VERSION)
             return msgspec.json.decode(content, type=cls)
         except OSError as error:

@@ -37,18 +37,20 @@ def run(
     ledger: Ledger | None = None,
     budget: Budget | None = None,
     progress: Callable[[Progress], object] | None = None,
+    id: str | None = None,
 ) -> Run:
     """Run a protocol, writing each call to the file `record` as it finishes.
 
     If that file holds a run of this plan, the run goes on from where it stopped. That takes its
-    ledger too, which by default lies beside the recording, with the suffix .db added.
+    ledger too, which by default lies beside the recording, with the suffix .db added. A new run
+    is known there as `id`, which must not have been used; by default one is made up.
     """
     settings = as_json(plan)
     with ExitStack() as stack:
         if record is not None:
             stack.enter_context(exclusively(record))
         recording = (record and _begun(record, settings)) or Recording(
-            id=new_id(plan), task=plan.problem, run=Tape(plan=settings)
+            id=id or new_id(plan), task=plan.problem, run=Tape(plan=settings)
         )
         driver = Driver(recording, record, client, plan.model_of, budget or Budget(), progress)
         driver.save()  # A file that cannot be written should be found out before anything is paid.

@@ -9,7 +9,7 @@ import msgspec
 from dissensus.agents.driver import Driver
 from dissensus.agents.plan import Plan, one_line
 from dissensus.agents.prompts import Question, Words, about
-from dissensus.errors import ConflictError
+from dissensus.errors import ConflictError, InputError
 from dissensus.protocols import synthesis as loop
 from dissensus.protocols.synthesis.state import Round, State
 from dissensus.sessions import Turn
@@ -72,6 +72,10 @@ class Debate(msgspec.Struct, frozen=True, kw_only=True):
     selah: str | None  # Why a witness was called.
     rounds: tuple[Round, ...]
 
+    @property
+    def is_paused(self) -> bool:
+        return self.selah is not None
+
     def explain(self) -> str:
         if self.selah:
             lines = [f"Selah break: {one_line(self.selah)}"]
@@ -88,7 +92,7 @@ class Debate(msgspec.Struct, frozen=True, kw_only=True):
             claim = one_line(held.claim or "", 100)
             lines.append(f"  round {number} (entropy {held.entropy:.2f}{turned}): {claim}")
         if self.selah:
-            lines.append(f"Task {self.task} waits: decide with `dissensus witness`, then resume.")
+            lines.append(f"It waits for a witness: dissensus witness decide {self.task}")
         return "\n".join(lines)
 
 
@@ -135,6 +139,8 @@ class Synthesis(Plan, frozen=True, kw_only=True):
         for step in driver.steps(_Step, next_step):
             unsent = (step.event, session.state.turn) if step.event else None
             if step.event:
+                if driver.is_replay and step.event != self._move(driver, session):
+                    raise InputError(f"the recording's turn {len(driver.turns)} is not its reply")
                 driver.turns += _spoken(step.event, session.request)
                 session.send(step.event, now=0)  # Only the ledger keeps time.
             elif step.state:

@@ -165,6 +165,8 @@ def harden(
     from dissensus.agents import Harden
     from dissensus.cli.harden_files import read_case
 
+    if problem is None and proposal is None:
+        raise InputError("give the problem, or a --proposal that states it")
     case = read_case(proposal, None)
     stated = case.proposal_with(
         problem=problem,

@@ -88,7 +88,8 @@ def carry_out(plan: "Plan", record: Path | None, settings: Settings) -> None:
     failing = [status.lower() for status in settings.fail_on or ()]
     if not set(failing) <= set(plan.STATUSES):
         raise InputError(f"--fail-on takes one of {', '.join(plan.STATUSES)}")
-    record = record or RECORDINGS / f"{new_id(plan)}.jsonl"
+    id = new_id(plan)
+    record = record or RECORDINGS / f"{id}.jsonl"
     budget = agents.Budget(
         calls=settings.max_calls,
         tokens=settings.max_tokens,
@@ -107,7 +108,7 @@ def carry_out(plan: "Plan", record: Path | None, settings: Settings) -> None:
     try:
         with endpoint, Ledger(settings.ledger) as ledger, watcher.showing():
             ended = agents.run(
-                plan, endpoint, record=record, ledger=ledger, budget=budget, progress=watcher
+                plan, endpoint, record=record, ledger=ledger, budget=budget, progress=watcher, id=id
             )
     except (agents.EndpointError, agents.BudgetError, KeyboardInterrupt) as error:
         interrupted = isinstance(error, KeyboardInterrupt)
@@ -118,6 +119,8 @@ def carry_out(plan: "Plan", record: Path | None, settings: Settings) -> None:
         say(f"There is no result yet. To go on{larger}: {_resumption(record, settings)}", err=True)
         raise typer.Exit(INTERRUPTED if interrupted else UNFINISHED) from None
     show(ended, record, settings.as_json)
+    if ended.result.is_paused and not settings.as_json:
+        say(f"To go on afterwards: {_resumption(record, settings)}")
     if ended.usage.cut_off and not settings.quiet:
         say(f"Replies were cut off at --reply-tokens {settings.reply_tokens}.", err=True)
     if ended.result.status.lower() in failing:
