@@ -45,7 +45,7 @@ class Committed(agents.Endpoint):
     """A small model often declines to recommend, which ends a debate before a round is measured."""
 
     def complete(self, request):
-        fields = dict.fromkeys(request.schema["properties"], {"type": "string"})
+        fields = {name: {"type": "string"} for name in request.schema["properties"]}
         return super().complete(replace(request, schema=request.schema | {"properties": fields}))
 
 

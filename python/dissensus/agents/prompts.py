@@ -1,10 +1,10 @@
 """How a question is put to a model, and how its reply is read."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar, cast
 
 import msgspec
 
@@ -47,7 +47,7 @@ class Question(Generic[T]):
 
     def request(self, model: str, max_tokens: int, fault: str | None = None) -> Request:
         """`fault` is what was wrong with the first reply, if this is the second attempt."""
-        schema, outline = _described(self.form)
+        schema, outline = _described(cast(Hashable, self.form))
         quoted = {name: value for name, value in self.quoted.items() if value}
         # Most servers enforce a schema without showing it to the model.
         system = [self.instructions, f"Reply with one JSON object:\n{outline}"]
@@ -97,7 +97,7 @@ def quote(value: object) -> str:
 
 
 @lru_cache(maxsize=64)
-def _described(form: type) -> tuple[bytes, str]:
+def _described(form: Any) -> tuple[bytes, str]:
     """The schema is kept as JSON, so that each client gets a copy that it may change."""
     schema = _schema(form)
     return msgspec.json.encode(schema), _outline(schema, "", {})
