@@ -22,7 +22,7 @@ import numpy as np
 from dissensus.store.live import LiveSessions, LiveTurn
 
 TOKEN = "benchmark"
-CONNECTIONS, SECONDS, ROUNDS = 64, 4, 3
+CONNECTIONS, SECONDS, ROUNDS = 64, 3, 3
 EMPTY_SERVER = """
 from fastapi import FastAPI
 from dissensus.service import server
@@ -112,27 +112,35 @@ def show(name, results, baseline=None):
     return rate
 
 
+def flush_milliseconds():
+    """Every acknowledged turn waits for one or two of these."""
+    with tempfile.TemporaryFile() as file:
+        seconds = []
+        for _ in range(100):
+            start = time.perf_counter()
+            os.pwrite(file.fileno(), bytes(4096), 0)
+            os.fdatasync(file.fileno())
+            seconds.append(time.perf_counter() - start)
+    return median(seconds) * 1e3
+
+
 def rate(texts, _):
-    for sessions in 100, 1000, 10_000:
+    print(f"a flush to disk: median {flush_milliseconds():.2f} ms")
+    for sessions, connections in (100, 1), (100, 64), (100, 256), (10_000, 64):
+        print(f"{sessions:,} new sessions, {connections} connections")
         with started("-c", EMPTY_SERVER) as empty, service(texts, sessions) as server:
-            rounds = [[s.load(texts, sessions) for s in (empty, server)] for _ in range(ROUNDS)]
+            both = empty, server
+            rounds = [[s.load(texts, sessions, connections) for s in both] for _ in range(ROUNDS)]
             nothing, turns = zip(*rounds, strict=True)
-            show(f"turns, {sessions:,} new sessions", turns, show("empty endpoint", nothing))
+            show("  turns", turns, show("  empty endpoint", nothing))
             print(f"  peak memory {server.peak_megabytes():.0f} MB")
-            if sessions == 100:
-                show("turns, one connection", [server.load(texts, sessions, 1, 2)])
 
 
 def memory(texts, _):
     """Every monitor is full, so they do not all fit, and most turns find theirs on disk."""
     with service(texts, 10_000, turns=64) as server:
-        turn = json.dumps({"id": "first", "text": "Where were we?"})
-        with server.connect() as connection:
-            firsts = [
-                ask(connection, "POST", f"/v1/sessions/s{n}/turns", turn) for n in range(10_000)
-            ]
-        print(f"first turn after a restart: median {median(firsts) * 1e3:.1f} ms")
-        show("turns, 10,000 sessions of 64 turns", [server.load(texts, 10_000, seconds=15)])
+        for when in "just after a restart", "then":
+            show(f"10,000 sessions of 64 turns, {when}", [server.load(texts, 10_000, seconds=30)])
         print(f"  peak memory {server.peak_megabytes():.0f} MB")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import dissensus as ds
+from dissensus.service import calls
 from tests.service.conftest import refusal
 
 rng = np.random.default_rng(0)
@@ -96,7 +97,29 @@ def test_no_request_can_name_a_file(client, examples, tmp_path):
 def test_a_small_request_cannot_ask_for_a_huge_result(client, name, arguments):
     status, detail = refusal(client.post(f"/v1/{name}", json=arguments))
     assert status == 413
-    assert "the limit is 16,777,216" in detail
+    assert "the limit is 4,194,304" in detail
+
+
+@pytest.mark.parametrize(
+    ("name", "quick", "slow"),
+    [
+        ("verify", {"answers": [1] * 9}, {"answers": [1] * 999}),
+        ("verify_batch", {"answers": [[1, 2]] * 9}, {"answers": [[]] * 999}),
+        ("equivalent", {"a": 1, "b": 1}, {"a": 1, "b": 1, "nli": True}),
+        ("evaluate", {"sessions": [{}] * 9}, {"sessions": [{}] * 999}),
+        ("rolling_lz76", {"symbols": "01"}, {"symbols": "01" * 9999, "window": 9999}),
+    ],
+)
+def test_a_short_request_for_much_work_goes_to_a_worker(name, quick, slow):
+    assert calls.parse(name, json.dumps(quick).encode()).is_quick()
+    assert not calls.parse(name, json.dumps(slow).encode()).is_quick()
+
+
+def test_a_missing_extra_is_named(client):
+    body = {"a": "The cat sat on the mat.", "b": "A feline rested there.", "nli": True}
+    status, detail = refusal(client.post("/v1/equivalent", json=body))
+    assert status == 422
+    assert "the semantic extra" in detail
 
 
 def test_a_workers_refusal_reaches_the_client(client):

@@ -48,6 +48,14 @@ def test_a_session_keeps_its_profile(client):
     assert client.put("/v1/sessions/keen").status_code == 409
 
 
+@pytest.mark.parametrize("fault", [{"version": 9}, {"dimension": 10**30}, {"encoder": "other"}])
+def test_an_unusable_profile_is_refused_and_harms_nothing(client, fault):
+    profile = msgspec.to_builtins(ds.Profile.default()) | fault
+    assert client.put("/v1/sessions/odd", json={"profile": profile}).status_code == 422
+    assert client.get("/v1/sessions/odd").status_code == 404
+    assert client.get("/health").status_code == 200
+
+
 def test_retries_that_race_count_once(client):
     client.put("/v1/sessions/race")
     with ThreadPoolExecutor(8) as pool:

@@ -57,8 +57,11 @@ class _Comparison(Call, frozen=True, kw_only=True):
     nli: bool = False
     symbolic: bool | None = None
 
+    def panels(self) -> list[Answers]:
+        return []
+
     def is_quick(self) -> bool:
-        return not self.nli
+        return not self.nli and sum(len(p) or 1 for p in self.panels()) <= limits.SMALL_RECORDS
 
 
 class Verify(_Comparison, frozen=True):
@@ -68,6 +71,9 @@ class Verify(_Comparison, frozen=True):
     answers: Answers
     question: str | None = None
     quorum: Count | None = None
+
+    def panels(self) -> list[Answers]:
+        return [self.answers]
 
     def run(self) -> object:
         return ds.verify(**asdict(self))
@@ -80,6 +86,9 @@ class VerifyBatch(_Comparison, frozen=True):
     answers: Annotated[list[Answers], Meta(max_length=limits.RECORDS)]
     questions: list[str | None] | None = None
     quorum: Count | None = None
+
+    def panels(self) -> list[Answers]:
+        return self.answers
 
     def run(self) -> object:
         return Result(ds.verify_batch(**asdict(self)))
@@ -111,11 +120,8 @@ class Evaluate(Call, frozen=True):
     text: str | None = None
     session: str | None = None
 
-    def cost(self) -> int:
-        return 30 * len(self.sessions)
-
     def is_quick(self) -> bool:
-        return not (self.nli or self.protocol) and super().is_quick()
+        return not (self.nli or self.protocol) and len(self.sessions) <= limits.SMALL_RECORDS
 
     def run(self) -> object:
         arguments = asdict(self)

@@ -2,6 +2,7 @@ const POLL_MS = 15_000;
 const main = document.querySelector("main");
 const notice = document.querySelector("#notice");
 const NO_ANSWER = "The server does not answer.";
+let trouble = null;  // Why the list could not be refreshed. It is shown until the list can be.
 
 function request(options = {}) {
   const headers = {Authorization: `Bearer ${sessionStorage.token}`, "Content-Type": "application/json"};
@@ -12,7 +13,7 @@ function request(options = {}) {
 async function refresh() {
   const response = await request().catch(() => null);
   if (!response || ![200, 401].includes(response.status)) {
-    notice.textContent = response ? await detail(response) : NO_ANSWER;
+    notice.textContent = trouble = response ? await detail(response) : NO_ANSWER;
     return;
   }
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -26,7 +27,7 @@ async function refresh() {
   if (!response.ok) {
     sessionStorage.clear();
     notice.textContent = "That is not the server's token.";
-  } else if (notice.textContent === NO_ANSWER) {
+  } else if (notice.textContent === trouble) {
     notice.textContent = "";
   }
 }
