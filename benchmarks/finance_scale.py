@@ -92,7 +92,7 @@ def measure(engine, arguments, folder):
         _, status, usage = os.wait4(process.pid, 0)
     wall, cpu = time.perf_counter() - began, usage.ru_utime + usage.ru_stime
     assert status == 0
-    gaps = [f["remark"] for f in json.loads(printed)["figures"] if f["name"] == "gap"]
+    gaps = [f["remark"] for f in json.loads(printed)["figures"] if f["name"] == "optimality_gap"]
     print(f"{engine:10}{wall:6.1f} s{cpu:6.1f} s CPU{usage.ru_maxrss / 1024:6.0f} MB ", *gaps)
 
 

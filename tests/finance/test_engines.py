@@ -33,15 +33,15 @@ def test_the_public_samples(samples):
     assert values(result, "mrr", "ebitda") == [408_000, 108_900]
     assert result["rule_of_40"].text == "55.7%"
     result = run(finance.cash, "cash_13w")
-    assert values(result, "outflows", "closing_cash") == [136_000, 1_574_625]
-    assert run(finance.payables, "ap_invoices_sample.csv", cash=200_000)["pay"].value == 198_500
+    assert values(result, "other_outflows", "closing_cash") == [136_000, 1_574_625]
+    assert run(finance.payables, "ap_invoices_sample.csv", cash=200_000)["to_pay"].value == 198_500
     assert run(finance.board, "board_report_sample.json")["burn_against_plan"].favourable is False
     assert run(finance.saas, "saas_mrr_history.csv")["runway"].value is None
     assert (
-        run(finance.impact, "saas_mrr_history.csv", hires=1, hire_cost=5)["cash_change"].value
+        run(finance.impact, "saas_mrr_history.csv", hires=1, hire_cost=5)["change_in_cash"].value
         == -120
     )
-    assert run(finance.committee, "investment_committee_sample.json")["npv"].label == "Stated NPV"
+    assert run(finance.committee, "investment_committee_sample.json")["score"].value == 81.75
 
 
 def test_the_latest_period_is_the_latest_with_actuals(sheets):
@@ -68,6 +68,37 @@ def test_ebitda_leaves_out_tax_and_unbudgeted_spending_is_material(sheets):
         finance.variance(sheets(LINES + "2026,A,Assets,1,1\n"))
 
 
+def test_ebitda_is_before_depreciation_and_interest_even_among_the_expenses(sheets):
+    costs = ["Depreciation - IT", "Interest", "Pinterest", "Amortization of commissions"]
+    rows = "".join(f"2026,{name},Expenses,{10**n},1\n" for n, name in enumerate(costs))
+    result = finance.variance(sheets(LINES + "2026,A,Sales,5000,1\n" + rows))
+    assert values(result, "opex", "ebitda") == [1100, 3900]
+
+
+def test_without_costs_there_is_no_profit(sheets):
+    result = finance.variance(sheets(LINES + "2026,A,Sales,100,90\n"))
+    assert values(result, "revenue", "gross_profit", "ebitda") == [100, None, None]
+    assert result["ebitda"].remark == "no opex lines"
+
+
+def test_each_kind_of_line_has_its_own_sign(sheets):
+    table = LINES + "2026,A,Sales,100,90\n2026,B,COGS,(10),(10)\n2026,C,Opex,{},30\n"
+    assert finance.variance(sheets(table.format(30)))["ebitda"].value == 60
+    with pytest.raises(InputError, match=r"table\.csv:4: opex has one sign"):
+        finance.variance(sheets(table.format(-30)))
+
+
+def test_a_bill_counts_once_unless_the_parties_differ(sheets):
+    tables = sheets(
+        ap="date,vendor,amount\n2026-03-02,,5\n2026-03-03,A,70\n",
+        outflows="date,vendor,amount,status\n2026-03-02,B,5,\n2026-03-03,B,70,\n"
+        "2026-03-04,C,1,Void\n",
+    )
+    result = finance.cash(tables, as_of="2026-03-01", opening_cash=0)
+    assert values(result, "payables", "other_outflows") == [75, 70]
+    assert noted(result, "Alike, but both counted: outflows.csv:3 and ap.csv:3")
+
+
 def test_dated_sales_replace_the_run_rate(sheets):
     sales = "date,amount\n2026-02-01,400\n2026-03-02,7\n"
     result = finance.cash(sheets(sales=sales), as_of="2026-03-01", opening_cash=0, weeks=3)
@@ -80,7 +111,7 @@ def test_payroll_that_is_also_an_outflow_counts_once(sheets):
         outflows="date,category,amount\n2026-03-02,Payroll,(50)\n2026-03-02,Rent,(50)\n",
     )
     result = finance.cash(tables, as_of="2026-03-01", opening_cash=60)
-    assert values(result, "closing_cash", "low_weeks") == [-40, 13]
+    assert values(result, "closing_cash", "low_cash_weeks") == [-40, 13]
 
 
 @pytest.mark.parametrize(
@@ -90,6 +121,8 @@ def test_payroll_that_is_also_an_outflow_counts_once(sheets):
         ({"sales": "date,amount\n2026-03-02,5\n"}, "give the opening cash"),
         ({"opening": "ACCOUNT,AMOUNTUSD\nA,5\nB,\n"}, "B3.*is blank"),
         ({"opening": "amount\n5\n", "payroll": "date,amount\n2026-03-02,\n"}, "B2.*is blank"),
+        ({"opening": "amount\n5\n", "payroll": "date,amount\n"}, "payroll.csv has no rows"),
+        ({"opening": "date,amount\n2026-02-20,5\n"}, "A2.*not the forecast's first day"),
         ({"opening": "account,amount\nA,5\na,6\n"}, "two opening balances"),
         ({"opening": "account,amount USD\nA,5\n", "ap": "date,amount EUR\n2026-03-02,5\n"}, "EUR"),
     ],
@@ -101,7 +134,11 @@ def test_cash_refuses(sheets, tables, message):
 
 def test_the_fit(docs):
     result = finance.saas(finance.read(docs / "history.csv"), arpa=90)
-    assert values(result, "churn", "new_customers", "arpa") == [Decimal("0.02"), 30, 90]
+    assert values(result, "monthly_churn", "new_customers_a_month", "starting_arpa") == [
+        Decimal("0.02"),
+        30,
+        90,
+    ]
     assert (result["runway"].value, result["ending_cash"].value) == (None, None)
     assert result["runway"].remark == "needs gross_margin, opex, opening_cash"
 
@@ -109,7 +146,11 @@ def test_the_fit(docs):
 def test_a_history_by_customer_with_a_missing_month(sheets):
     rows = "2026-01,A,10\n2026-01,B,10\n2026-02,A,10\n2026-02,C,10\n2026-04,D,10\n"
     result = finance.saas(sheets("month,customer,mrr\n" + rows))
-    assert values(result, "churn", "new_customers", "customers") == [Decimal("0.5"), 1, 1]
+    assert values(result, "monthly_churn", "new_customers_a_month", "starting_customers") == [
+        Decimal("0.5"),
+        1,
+        1,
+    ]
     assert noted(result, "no row for 2026-03")
 
 
@@ -136,10 +177,31 @@ def test_impact_refuses(change, message):
 def test_currencies_are_never_added(sheets):
     table = sheets(INVOICES + "1,A,2026-03-01,5,EUR,open\n2,A,2026-03-01,7,usd,Open\n")
     result = finance.payables(table, as_of="2026-03-01", cash=["€100", "6 USD"])
-    assert values(result, "pay_eur", "pay_usd", "deferred_usd") == [5, 0, 7]
+    assert values(result, "to_pay_in_eur", "to_pay_in_usd", "deferred_in_usd") == [5, 0, 7]
     assert all(f.currency for f in result.figures if f.unit == "money")
     with pytest.raises(InputError, match="must name one currency"):
         finance.payables(table, as_of="2026-03-01", cash=100)
+
+
+def test_a_currency_is_found_under_any_heading_or_in_the_title(sheets):
+    def owed(*arguments, **named):
+        result = finance.payables(sheets(*arguments, **named), as_of="2026-03-01")
+        return values(result, "open_payables_in_eur", "open_payables_in_usd")
+
+    assert owed("vendor,due,amount,Währung\nA,2026-03-01,5,EUR\nB,2026-03-01,7,USD\n") == [5, 7]
+    table = "{}\nvendor,due,amount\nA,2026-03-01,{}\n"
+    assert owed(de=table.format("All amounts in EUR", 5), us=table.format("USD", 7)) == [5, 7]
+    with pytest.raises(InputError, match=r"us\.csv, row 3: say its currency"):
+        owed(de=table.format("Bills (EUR)", 5), us=table.format("Bills", 7))
+
+
+@pytest.mark.parametrize(
+    ("heading", "paid", "unpaid"),
+    [("Payment status", "Paid", "Unpaid"), ("Paid on", "2026-03-01", "")],
+)
+def test_other_ways_to_mark_an_invoice_paid(sheets, heading, paid, unpaid):
+    table = f"vendor,due,amount,{heading}\nA,2026-03-01,5,{paid}\nB,2026-03-01,7,{unpaid}\n"
+    assert finance.payables(sheets(table), as_of="2026-03-01", cash=99)["to_pay"].value == 7
 
 
 def test_only_open_invoices_are_paid_and_each_once(sheets):
@@ -149,7 +211,7 @@ def test_only_open_invoices_are_paid_and_each_once(sheets):
         "4,A,2026-09-01,4000,,Open",
     ]
     result = finance.payables(sheets(INVOICES + "\n".join(rows)), as_of="2026-03-01", cash=9999)
-    assert values(result, "open", "pay") == [4301, 1]
+    assert values(result, "open_payables", "to_pay") == [4301, 1]
 
 
 @pytest.mark.parametrize(
@@ -157,7 +219,7 @@ def test_only_open_invoices_are_paid_and_each_once(sheets):
     [
         ("1,a,2026-03-01,6,EUR,Open", "also in table.csv, row 3"),
         ("2,A,,6,EUR,Open", "C4.*give the due date"),
-        ("2,A,2026-03-01,6,,Open", "row 4: say whether it is in EUR or USD"),
+        ("2,A,2026-03-01,6,,Open", "row 4: say its currency; other rows are in EUR and USD"),
         ("2,A,2026-03-01,$6,EUR,Open", "its row says EUR"),
         ("2,A,2026-03-01,6,EUR,Partial", "amount paid"),
         ("2,A,2026-03-01,6,EUR,Maybe", "not a status"),
@@ -173,23 +235,34 @@ def test_kpis_that_lack_their_cells_have_no_value(sheets):
     table = "month,mrr,revenue,cogs,S&M,R&D,G&A\n2026-01,5,5,1,1,1,1\n"
     table += "2026-03,9,9,1,1,,1\n2026-04,,,,,,\n"
     result = finance.kpi(sheets(table))
-    assert values(result, "mrr", "ebitda", "mrr_growth", "rule_of_40") == [9, None, None, None]
+    assert values(result, "mrr", "ebitda", "monthly_mrr_growth", "rule_of_40") == [
+        9,
+        None,
+        None,
+        None,
+    ]
     assert noted(result, "no row for 2026-02")
     with pytest.raises(InputError, match="second row for that month"):
         finance.kpi(sheets(table + "2026-03,8,9,1,1,1,1"))
 
 
+def test_a_consolidated_segment_is_not_added_to_its_parts(sheets):
+    table = "month,segment,mrr\n2026-01,EU,5\n2026-01,US,7\n2026-01,Consolidated,12\n"
+    with pytest.raises(InputError, match=r"B4.*total of the others"):
+        finance.kpi(sheets(table))
+
+
 @pytest.mark.parametrize("cells", ["1.15,0.29", "115,29", "115%,29%"])
 def test_spellings_of_a_rate(sheets, cells):
     result = finance.kpi(sheets(f"month,mrr,NRR %,YoY growth\n2026-01,5,{cells}\n"))
-    assert values(result, "nrr", "growth") == [Decimal("1.15"), Decimal("0.29")]
+    assert values(result, "nrr", "yoy_growth") == [Decimal("1.15"), Decimal("0.29")]
 
 
 def test_an_ambiguous_rate(sheets):
     table = "month,mrr,YoY growth\n2026-01,5,1.5\n"
     with pytest.raises(InputError, match=r"C2.*1.5% or 150%"):
         finance.kpi(sheets(table))
-    assert finance.kpi(sheets(table, {"rates": "fractions"}))["growth"].text == "150.0%"
+    assert finance.kpi(sheets(table, {"rates": "fractions"}))["yoy_growth"].text == "150.0%"
 
 
 def test_the_board_guesses_no_direction(sheets):
@@ -199,6 +272,41 @@ def test_the_board_guesses_no_direction(sheets):
     assert result.findings["Actions"] == ("Close the gap of 1 (12.5% of plan) in Backlog.",)
 
 
+@pytest.mark.parametrize(
+    ("names", "good"),
+    [
+        ("Net income (loss);Win/loss ratio;Profit and loss;EMEA revenue growth;YoY growth", True),
+        ("Rule of 40;Magic number;Cash on hand;Free cash flow;Months of runway;NRR %", True),
+        ("Cash conversion cycle;Cost growth;Churned ARR;Debt/EBITDA;Burn multiple;Net loss", False),
+        ("Days sales outstanding;Number of incidents;Cash outflow;Cost per customer", False),
+        ("Customer tickets;Revenue at risk;Deferred revenue;Sales headcount;Cash used", None),
+    ],
+)
+def test_whether_more_is_better(sheets, names, good):
+    rows = "".join(f"{name},90,80\n" for name in names.split(";"))
+    result = finance.board(sheets("metric,actual,plan\n" + rows))
+    assert {f.label: f.favourable for f in result.figures[2::3]} == {
+        f"{name} against plan": good for name in names.split(";")
+    }
+
+
+def test_the_board_reports_the_latest_period_wherever_its_row_is(sheets):
+    result = finance.board(sheets("metric,period,actual\nARR,Q1 2027,9\nARR,Q4 2026,5\n"))
+    assert [(figure.label, figure.value) for figure in result.figures] == [("ARR, Q1 2027", 9)]
+
+
+@pytest.mark.parametrize(
+    ("proposal", "message"),
+    [
+        ({"cash_flows": [-50, 400, 400], "investment": 1000}, "spend only 50"),
+        ({"cash_flows": [400, 400]}, "no outlay"),
+    ],
+)
+def test_returns_never_leave_out_the_investment(proposal, message):
+    with pytest.raises(InputError, match=message):
+        finance.committee(**proposal, discount_rate="10%")
+
+
 def test_two_irrs_are_no_irr():
     pytest.importorskip("scipy")
     result = finance.committee(cash_flows=[-100, 230, -132], discount_rate="5%")
@@ -206,7 +314,7 @@ def test_two_irrs_are_no_irr():
         None,
         "NPV is zero at each of 10.0%, 20.0%",
     )
-    assert result["payback_months"].value is None
+    assert result["payback"].value is None
     assert result.findings["Recommendation"] == ("Decline: the NPV is negative.",)
 
 

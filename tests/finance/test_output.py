@@ -68,7 +68,7 @@ def test_the_command(run_cli, docs, tmp_path):
     done = run_cli(
         "finance", "variance", docs / "march.csv", "--json", "--set", "top=1", "--decimal", "point"
     )
-    assert json.loads(done.stdout)["figures"][-1]["name"] == "driver_1"
+    assert json.loads(done.stdout)["figures"][-2]["name"] == "driver_1"
 
 
 def test_the_solver_prints_nothing_into_the_json(run_cli, tmp_path):

@@ -38,9 +38,8 @@ def revenue(*cells, header=HEADER):
     ],
 )
 def test_spellings_of_a_number(sheets, cell, value):
-    assert finance.variance(sheets(revenue(cell)), period="2026-03")["revenue"].value == Decimal(
-        value
-    )
+    result = finance.variance(sheets(revenue(cell, "5000")))
+    assert result["revenue"].value == Decimal(value) + 5000
 
 
 @pytest.mark.parametrize(
@@ -151,6 +150,20 @@ def test_sums_are_exact_whatever_the_callers_precision(sheets):
     assert b"99999999999999.31" in result.to_json()
 
 
+def test_the_decimal_option_settles_a_typed_amount_only_if_it_is_unclear(sheets):
+    table = sheets("vendor;due;amount\nA;2026-03-01;0,5\n", {"decimal": "comma"})
+    for typed, value in (("1.250", 1250), ("12.5", 12.5)):
+        result = finance.payables(table, as_of="2026-03-01", cash=typed)
+        assert result["cash_available"].value == value
+
+
+def test_a_columns_own_name_comes_before_its_synonyms(sheets):
+    header = "date,period,line,account,type,category,actual,plan,budget\n"
+    result = finance.variance(sheets(header + "2026-04-02,2026-03,1,A,Invoice,Revenue,5,4,3\n"))
+    assert (result.title[-7:], result["revenue_variance"].value) == ("2026-03", 2)
+    assert "table.csv: columns in no figure: date, line, type, plan." in result.notes
+
+
 def test_a_file_as_saved(sheets):
     result = finance.variance(
         sheets(
@@ -162,7 +175,7 @@ def test_a_file_as_saved(sheets):
     )
     assert (result["ebitda"].text, result["ebitda_budget"].value) == ("2,000 EUR", 500)
     assert result["ebitda"].sources == ("table.csv:6,8",)
-    assert len(result.notes) == 5
+    assert len(result.notes) == 4
 
 
 @pytest.mark.parametrize(
@@ -206,7 +219,7 @@ def test_a_doubtful_total_is_refused(sheets, row):
 
 def test_a_vendor_called_total_is_data(sheets):
     table = "vendor,due date,amount\nA,2026-03-01,5\nTotal Energies,2026-03-02,5\n"
-    assert finance.payables(sheets(table), as_of="2026-03-01")["open"].value == 10
+    assert finance.payables(sheets(table), as_of="2026-03-01")["open_payables"].value == 10
 
 
 def test_a_repeated_row_needs_an_answer(sheets):

@@ -75,7 +75,7 @@ def test_cash(rng):
     result = finance.cash(given, as_of=START, opening_cash=10**7, minimum=5 * 10**6)
     expected = reference.closings(10**7, START, *tables.values())
     assert result.schedule("Weeks").column("Closing") == expected
-    assert result["low_weeks"].value == sum(cash < 5 * 10**6 for cash in expected)
+    assert result["low_cash_weeks"].value == sum(cash < 5 * 10**6 for cash in expected)
 
 
 def drivers(rng):
@@ -108,8 +108,8 @@ def test_impact(rng):
     result = finance.impact(**given, price_change="7%", churn_change="1%", hires=3, hire_cost=900)
     after = reference.saas_cash(exact, 24, Fraction(7, 100), Fraction(1, 100), 2700)
     expected = after - reference.saas_cash(exact, 24)
-    assert float(result["cash_change"].value) == pytest.approx(float(expected), abs=0.72)
-    assert result["payroll_effect"].value == -2700 * 24
+    assert float(result["change_in_cash"].value) == pytest.approx(float(expected), abs=0.72)
+    assert result["cash_from_hiring"].value == -2700 * 24
 
 
 def test_kpi(rng):
@@ -144,7 +144,7 @@ def test_committee(rng, scipy):
     assert result["npv"].value == round(reference.npv(Fraction(9, 100), flows), 2)
     irr, step = Fraction(result["irr"].value), Fraction(1, 10**6)
     assert reference.npv(irr - step, flows) > 0 > reference.npv(irr + step, flows)
-    days, months = reference.payback_days(flows), result["payback_months"].value
+    days, months = reference.payback_days(flows), result["payback"].value
     assert days is None is months or float(months) == pytest.approx(days / 30, abs=0.04)
 
 
@@ -184,4 +184,7 @@ def test_the_optimiser_on_more_bills_than_can_be_enumerated(rng, scipy):
 
 def test_out_of_time_the_plan_fits_and_says_so(docs, scipy):
     result = finance.payables(finance.read(docs / "invoices.csv"), cash="10000 EUR", time_limit=0)
-    assert (result["pay_eur"].value, result["gap_eur"].remark) == (6000, "not proved best")
+    assert (result["to_pay_in_eur"].value, result["optimality_gap_in_eur"].remark) == (
+        6000,
+        "not proved best",
+    )

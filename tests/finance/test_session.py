@@ -1,16 +1,21 @@
 """The CFO session: tables become evidence, and claims that cite it are checked."""
 
 import json
+import re
+from types import SimpleNamespace
 
 import msgspec
 import pytest
 from msgspec.structs import replace
 
 from dissensus import finance
+from dissensus.cli.finance import read_evidence
+from dissensus.errors import InputError
 from dissensus.protocols import hardening as h
 from dissensus.protocols.hardening.figures import unmatched
 from dissensus.store.decisions import Decisions
 from dissensus.store.ledger import Ledger
+from tests.agents.scripted import Server, completion, quoted
 from tests.protocols.hardening import parties
 
 # What is claimed, the figures cited, and whether they bear it out.
@@ -86,6 +91,51 @@ def test_from_tables_to_a_lock(run_cli, docs, tmp_path, panel, locks):
     closing = forecast["closing_cash"]
     assert all(source.sha256 in trail for source in forecast.inputs)
     assert all(text in trail for text in (closing.formula, "march.csv:3-4", "counted once"))
+
+
+@pytest.mark.parametrize(("claim", "locks"), [(CLAIMS[0][0], True), (CLAIMS[5][0], False)])
+def test_models_lock_only_on_the_right_number(run_cli, docs, tmp_path, claim, locks):
+    pytest.importorskip("openai")
+
+    def reply(body):
+        form = next(iter(body["response_format"]["json_schema"]["schema"]["properties"]))
+        asked = body["messages"][-1]["content"]
+        ids = re.findall(r'"(variance-\w+\.revenue)"', asked)
+        fact = h.Claim(claim, "verified", tuple(ids[:1]), id="fact")
+        packet = quoted(SimpleNamespace(user=asked)).get("packet", "")
+        tag = packet.partition("\n")[0].removeprefix("BEGIN_PAYLOAD ")
+        replies = {
+            "reframe": replace(parties.expansion(), constraints=(fact,)),
+            "integrate": parties.compression("Open it in Leeds."),
+            "attacks": {"attacks": ["It may not."], "score": 80},
+            "text": {"text": f"{packet}\n{tag} CONFIRMED"},
+            "verdict": parties.CONFIRM.validation,
+        }
+        return completion(msgspec.to_builtins(replies[form]))
+
+    (tmp_path / "case.json").write_bytes(msgspec.json.encode({"proposal": parties.PROPOSAL}))
+    with Server() as server:
+        server.responses = [reply]
+        done = run_cli(
+            *("run", "harden", "--proposal", "case.json", "--record", "run.jsonl", "--json"),
+            *("--evidence", f"variance:{docs / 'march.csv'}", "--ledger", "cfo.db"),
+            *("--model", "m", "--role-model", "validator=other", "--base-url", server.url),
+            cwd=tmp_path,
+        )
+    assert done.stdout, done.stderr
+    assert (json.loads(done.stdout)["status"] == "LOCKED") == locks
+    with Ledger(tmp_path / "cfo.db") as ledger:
+        trail = msgspec.json.encode([entry.data for entry in ledger.entries()]).decode()
+    assert "march.csv:3-4" in trail
+
+
+def test_a_result_is_refused_once_its_tables_have_changed(sheets, tmp_path):
+    table = "account,category,actual,budget\nA,Revenue,{},1\n"
+    finance.write(finance.variance(sheets(table.format(5))), saved := tmp_path / "saved.json")
+    assert read_evidence([str(saved)])[1].figures[0].value == 5
+    sheets(table.format(6))
+    with pytest.raises(InputError, match=r"table\.csv has changed since"):
+        read_evidence([str(saved)])
 
 
 def test_a_table_is_no_result(run_cli, docs, tmp_path):

@@ -1,10 +1,10 @@
-"""`dissensus finance`: one command for each engine."""
+"""`dissensus finance`: one command for each engine, and the results as `--evidence`."""
 
 import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,57 +15,112 @@ from dissensus.cli.terminal import say
 from dissensus.errors import InputError
 
 if TYPE_CHECKING:
+    from dissensus.finance import Result
     from dissensus.protocols.hardening.context import ContextEntry
 
 finance = typer.Typer(no_args_is_help=True, help="Turn a company's tables into evidence.")
 
 
-class DecimalMark(StrEnum):
-    POINT = "point"
-    COMMA = "comma"
+def _option(metavar: str, help: str, kind: Any = str, *flags: str, panel: str | None = None) -> Any:
+    option = typer.Option(*flags, metavar=metavar, help=help, rich_help_panel=panel)
+    return Annotated[kind | None, option]
 
 
-class DateOrder(StrEnum):
-    DAY_FIRST = "day-first"
-    MONTH_FIRST = "month-first"
-
-
-class RateForm(StrEnum):
-    FRACTIONS = "fractions"
-    PERCENT = "percent"
-
-
-class Repeats(StrEnum):
-    KEEP = "keep"
-    DROP = "drop"
-
-
-def _option(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
-
-
-def _unclear(help: str) -> Any:
-    return typer.Option(help=help, rich_help_panel="Where a file is ambiguous")
-
-
-_INPUTS = typer.Argument(metavar="INPUT...", help="CSV, xlsx or JSON files, or folders of them.")
-Inputs = Annotated[list[str], _INPUTS]
-AnyInputs = Annotated[list[str] | None, _INPUTS]
-Out = Annotated[Path | None, _option("FILE", "Also write a .xlsx, .md, .html or .json file.")]
-Set = Annotated[list[str] | None, _option("NAME=VALUE", "Any setting. Repeat it.", "--set")]
-Period = Annotated[str | None, _option("PERIOD", "Such as 2026-03. By default, the latest.")]
-Marks = Annotated[DecimalMark | None, _unclear("The decimal mark, for 1.234.")]
-Dates = Annotated[DateOrder | None, _unclear("The order, for 01/02/2026.")]
-Rates = Annotated[RateForm | None, _unclear("What a rate without a % sign is.")]
-Duplicates = Annotated[Repeats | None, _unclear("Whether a repeated row counts.")]
-
-
-Evidence = Annotated[
-    list[str] | None,
-    _option(
-        "RESULT", "A finance result saved as JSON, or ENGINE:INPUT,INPUT. Repeat it.", "--evidence"
+_PERIOD = _option("PERIOD", "Such as 2026-03. By default, the latest.")
+# Each engine's summary, and the settings that have an option of their own.
+_ENGINES: dict[str, tuple[str, dict[str, Any]]] = {
+    "variance": (
+        "Actual against budget, with the top drivers and what is material.",
+        {
+            "period": _PERIOD,
+            "materiality": _option("RATE", "Of a line's budget. By default, 5%."),
+            "minimum": _option("AMOUNT", "The least that is material."),
+        },
     ),
-]
+    "cash": (
+        "A 13-week cash forecast, with low weeks flagged.",
+        {
+            "as_of": _option("DATE", "The forecast's first day."),
+            "opening_cash": _option("AMOUNT", "In place of a table."),
+            "minimum": _option("AMOUNT", "Flag weeks that close below this."),
+        },
+    ),
+    "saas": ("A 24-month model of customers, MRR, costs, cash and runway.", {}),
+    "board": ("A board report of highlights, risks and actions.", {}),
+    "payables": (
+        "Ageing, and which invoices to pay with the cash available.",
+        {
+            "cash": _option("AMOUNT", "Such as '50000 EUR'. One a currency.", list[str]),
+            "as_of": _option("DATE", "By default, the last invoice date."),
+            "horizon": _option("DAYS", "Pay what is due within. By default, 30."),
+            "time_limit": _option("SECONDS", "For the search. By default, 10."),
+        },
+    ),
+    "impact": (
+        "What changes in price, churn, hiring or payment terms do to cash.",
+        {
+            "price_change": _option("RATE", "Such as 5% or -10%."),
+            "churn_change": _option("RATE", "Points a month, such as -0.5%."),
+            "hires": _option("COUNT", "People added, or let go."),
+            "hire_cost": _option("AMOUNT", "One person's monthly cost."),
+            "customer_days": _option("DAYS", "Days later that customers pay."),
+            "supplier_days": _option("DAYS", "Days later that you pay suppliers."),
+        },
+    ),
+    "kpi": ("ARR, margins, retention and the Rule of 40, against budget.", {"period": _PERIOD}),
+    "committee": (
+        "NPV, IRR, payback, a weighted score, and the gaps in the evidence.",
+        {"discount_rate": _option("RATE", "Yearly, such as 10%.")},
+    ),
+}
+_UNCLEAR = "Where a file is ambiguous"
+_CONVENTIONS = {
+    "decimal": _option("point|comma", "The decimal mark, for 1.234.", panel=_UNCLEAR),
+    "dates": _option("day-first|month-first", "The order, for 01/02/2026.", panel=_UNCLEAR),
+    "rates": _option("fractions|percent", "What a rate without a % sign is.", panel=_UNCLEAR),
+    "duplicates": _option("keep|drop", "Whether a repeated row counts.", panel=_UNCLEAR),
+}
+_INPUTS = typer.Argument(metavar="INPUT", help="CSV, xlsx or JSON files, or folders of them.")
+_SHARED = {
+    "inputs": Annotated[list[str] | None, _INPUTS],
+    "pairs": _option("NAME=VALUE", "Any setting. Repeat it.", list[str], "--set"),
+    "as_json": options.AsJson,
+    "out": _option("FILE", "Also write a .xlsx, .md, .html or .json file.", Path),
+}
+
+_RESULT = "A finance result saved as JSON, or ENGINE:INPUT,INPUT. Repeat it."
+Evidence = Annotated[list[str] | None, typer.Option("--evidence", metavar="RESULT", help=_RESULT)]
+
+
+def read_evidence(given: list[str] | None) -> list["ContextEntry"]:
+    """The context entries for each `--evidence`."""
+    entries: dict[str, ContextEntry] = {}
+    for text in given or ():
+        from dissensus.finance import Result, evidence
+
+        engine, _, inputs = text.partition(":")
+        if engine in _ENGINES and inputs:
+            result = _run(engine, [inputs] if Path(inputs).exists() else inputs.split(","), {})
+        elif text.lower().endswith(".json"):
+            result = Result.load(text)
+            if changed := [source.path for source in result.inputs if source.has_changed()]:
+                raise InputError(f"{changed[0]} has changed since {text} was made; make it again")
+        else:
+            raise InputError(
+                f"--evidence {text!r}: give a result saved with --out FILE.json, or ENGINE:INPUT, "
+                f"where the engine is one of {', '.join(_ENGINES)}"
+            )
+        entries |= {entry.id: entry for entry in evidence(result)}
+    return list(entries.values())
+
+
+def _run(engine: str, inputs: list[str], given: dict[str, Any]) -> "Result":
+    from dissensus import finance as engines
+
+    sheets = engines.read(*inputs, **{name: given.pop(name, None) for name in _CONVENTIONS})
+    with _solver_silenced():
+        result: Result = getattr(engines, engine)(sheets, **given)
+    return result
 
 
 @contextmanager
@@ -84,210 +139,35 @@ def _solver_silenced() -> Iterator[None]:
         os.close(stdout)
 
 
-def read_evidence(given: list[str] | None) -> list["ContextEntry"]:
-    """The context entries for each `--evidence`."""
-    if not given:
-        return []
-    from dissensus import finance as engines
+def _add_command(engine: str, summary: str, own: dict[str, Any]) -> None:
+    def command(**given: Any) -> None:
+        from dissensus.finance import write
+        from dissensus.finance.output.text import lines
 
-    names = [
-        command.callback.__name__ for command in finance.registered_commands if command.callback
-    ]
-    entries: dict[str, ContextEntry] = {}
-    for text in given:
-        engine, _, inputs = text.partition(":")
-        if engine in names and inputs:
-            paths = [inputs] if Path(inputs).exists() else inputs.split(",")
-            with _solver_silenced():
-                result = getattr(engines, engine)(engines.read(*paths))
-        elif text.lower().endswith(".json"):
-            result = engines.Result.load(text)
+        gc.disable()  # A large table is millions of small objects, and none of them is garbage.
+        inputs, pairs, as_json, out = map(given.pop, _SHARED)
+        for pair in pairs or ():
+            name, _, value = pair.partition("=")
+            if not value or name in ("sheets", *_CONVENTIONS):
+                raise InputError(f"--set takes a setting as NAME=VALUE, not {pair!r}")
+            earlier = given.get(name) or []
+            given[name] = [earlier, value] if isinstance(earlier, str) else [*earlier, value]
+        result = _run(engine, inputs or [], given)
+        if out:
+            write(result, out)
+        if as_json:
+            typer.echo(result.to_json())
         else:
-            raise InputError(
-                f"--evidence {text!r}: give a result saved with --out FILE.json, or ENGINE:INPUT, "
-                f"where the engine is one of {', '.join(names)}"
-            )
-        entries |= {entry.id: entry for entry in engines.evidence(result)}
-    return list(entries.values())
+            for line in (*lines(result), *(("", f"Wrote {out}") if out else ())):
+                say(line)
+
+    parameters = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in (own | _SHARED | _CONVENTIONS).items()
+    ]
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    finance.command(engine, help=summary)(command)
 
 
-def _run(context: typer.Context) -> None:
-    """Each option that is not about reading or writing is a setting of the engine."""
-    from dissensus import finance as engines
-    from dissensus.finance.output.text import lines
-
-    gc.disable()  # A large table is millions of small objects, and none of them is garbage.
-    given = {name: value for name, value in context.params.items() if value not in (None, ())}
-    inputs, out, as_json = given.pop("inputs", ()), given.pop("out", None), given.pop("as_json")
-    unclear = given.keys() & {"decimal", "dates", "rates", "duplicates"}
-    sheets = engines.read(*inputs, **{name: str(given.pop(name)) for name in unclear})
-    for pair in given.pop("settings", ()):
-        name, _, value = pair.partition("=")
-        if not value or name == "sheets":
-            raise InputError(f"--set takes a setting as NAME=VALUE, not {pair!r}")
-        earlier = given.get(name, ())
-        given[name] = [earlier, value] if isinstance(earlier, str) else [*earlier, value]
-    with _solver_silenced():
-        result = getattr(engines, str(context.info_name))(sheets, **given)
-    if out:
-        engines.write(result, out)
-    if as_json:
-        typer.echo(result.to_json())
-        return
-    for line in lines(result):
-        say(line)
-    if out:
-        say("")
-        say(f"Wrote {out}")
-
-
-@finance.command()
-def variance(
-    context: typer.Context,
-    inputs: Inputs,
-    period: Period = None,
-    materiality: Annotated[
-        str | None, _option("RATE", "Of a line's budget. By default, 5%.")
-    ] = None,
-    minimum: Annotated[str | None, _option("AMOUNT", "The least that is material.")] = None,
-    settings: Set = None,
-    as_json: options.AsJson = False,
-    out: Out = None,
-    decimal: Marks = None,
-    dates: Dates = None,
-    rates: Rates = None,
-    duplicates: Duplicates = None,
-) -> None:
-    """Actual against budget, with the top drivers and what is material."""
-    _run(context)
-
-
-@finance.command()
-def cash(
-    context: typer.Context,
-    inputs: Inputs,
-    as_of: Annotated[str | None, _option("DATE", "The forecast's first day.")] = None,
-    opening_cash: Annotated[str | None, _option("AMOUNT", "In place of a table.")] = None,
-    minimum: Annotated[str | None, _option("AMOUNT", "Flag weeks that close below this.")] = None,
-    settings: Set = None,
-    as_json: options.AsJson = False,
-    out: Out = None,
-    decimal: Marks = None,
-    dates: Dates = None,
-    duplicates: Duplicates = None,
-) -> None:
-    """A 13-week cash forecast, with low weeks flagged."""
-    _run(context)
-
-
-@finance.command()
-def saas(
-    context: typer.Context,
-    inputs: AnyInputs = None,
-    settings: Set = None,
-    as_json: options.AsJson = False,
-    out: Out = None,
-    decimal: Marks = None,
-    dates: Dates = None,
-    rates: Rates = None,
-    duplicates: Duplicates = None,
-) -> None:
-    """A 24-month model of customers, MRR, costs, cash and runway."""
-    _run(context)
-
-
-@finance.command()
-def board(
-    context: typer.Context,
-    inputs: Inputs,
-    settings: Set = None,
-    as_json: options.AsJson = False,
-    out: Out = None,
-    decimal: Marks = None,
-    dates: Dates = None,
-    rates: Rates = None,
-    duplicates: Duplicates = None,
-) -> None:
-    """A board report of highlights, risks and actions."""
-    _run(context)
-
-
-@finance.command()
-def payables(
-    context: typer.Context,
-    inputs: Inputs,
-    cash: Annotated[
-        list[str] | None, _option("AMOUNT", "Such as '50000 EUR'. One a currency.")
-    ] = None,
-    as_of: Annotated[str | None, _option("DATE", "By default, the last invoice date.")] = None,
-    horizon: Annotated[
-        str | None, _option("DAYS", "Pay what is due within. By default, 30.")
-    ] = None,
-    time_limit: Annotated[str | None, _option("SECONDS", "For the search. By default, 10.")] = None,
-    settings: Set = None,
-    as_json: options.AsJson = False,
-    out: Out = None,
-    decimal: Marks = None,
-    dates: Dates = None,
-    duplicates: Duplicates = None,
-) -> None:
-    """Ageing, and which invoices to pay with the cash available."""
-    _run(context)
-
-
-@finance.command()
-def impact(
-    context: typer.Context,
-    inputs: AnyInputs = None,
-    price_change: Annotated[str | None, _option("RATE", "Such as 5% or -10%.")] = None,
-    churn_change: Annotated[str | None, _option("RATE", "Points a month, such as -0.5%.")] = None,
-    hires: Annotated[str | None, _option("COUNT", "People added, or let go.")] = None,
-    hire_cost: Annotated[str | None, _option("AMOUNT", "One person's monthly cost.")] = None,
-    customer_days: Annotated[str | None, _option("DAYS", "Days later that customers pay.")] = None,
-    supplier_days: Annotated[
-        str | None, _option("DAYS", "Days later that you pay suppliers.")
-    ] = None,
-    settings: Set = None,
-    as_json: options.AsJson = False,
-    out: Out = None,
-    decimal: Marks = None,
-    dates: Dates = None,
-    rates: Rates = None,
-    duplicates: Duplicates = None,
-) -> None:
-    """What changes in price, churn, hiring or payment terms do to cash."""
-    _run(context)
-
-
-@finance.command()
-def kpi(
-    context: typer.Context,
-    inputs: Inputs,
-    period: Period = None,
-    settings: Set = None,
-    as_json: options.AsJson = False,
-    out: Out = None,
-    decimal: Marks = None,
-    dates: Dates = None,
-    rates: Rates = None,
-    duplicates: Duplicates = None,
-) -> None:
-    """ARR, margins, retention and the Rule of 40, against budget."""
-    _run(context)
-
-
-@finance.command()
-def committee(
-    context: typer.Context,
-    inputs: AnyInputs = None,
-    discount_rate: Annotated[str | None, _option("RATE", "Yearly, such as 10%.")] = None,
-    settings: Set = None,
-    as_json: options.AsJson = False,
-    out: Out = None,
-    decimal: Marks = None,
-    dates: Dates = None,
-    rates: Rates = None,
-    duplicates: Duplicates = None,
-) -> None:
-    """NPV, IRR, payback, a weighted score, and the gaps in the evidence."""
-    _run(context)
+for _engine, _described in _ENGINES.items():
+    _add_command(_engine, *_described)

@@ -1,8 +1,10 @@
 """What every engine returns: figures that each carry their formula and their source rows."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Context, Decimal
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +17,9 @@ VERSION = 1
 EXACT = Context(prec=60, rounding=ROUND_HALF_UP)
 
 Unit = Literal["money", "rate", "count", "number", "multiple", "months", "days", "text"]
+VERDICTS = {True: "favourable", False: "unfavourable", None: ""}
+_SUFFIXES = {"multiple": "x", "months": " months", "days": " days"}
+_STEPS = [Decimal(1).scaleb(-places) for places in range(7)]
 
 
 class Figure(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -32,8 +37,7 @@ class Figure(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def text(self) -> str:
-        amount = shown(self.value, self.unit)
-        return f"{amount} {self.currency}" if self.currency and self.value is not None else amount
+        return shown(self.value, self.unit, self.currency)
 
 
 class Field(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -64,6 +68,11 @@ class Schedule(msgspec.Struct, frozen=True, omit_defaults=True):
 class Input(msgspec.Struct, frozen=True):
     path: str
     sha256: str
+
+    def has_changed(self) -> bool:
+        """False if the file is not on this machine."""
+        file = Path(self.path)
+        return file.is_file() and sha256(file.read_bytes()).hexdigest() != self.sha256
 
 
 class Result(msgspec.Struct, frozen=True):
@@ -107,7 +116,7 @@ class _Versioned(msgspec.Struct):
 
 
 def rounded(value: Decimal, places: int = 2) -> Decimal:
-    return EXACT.add(value.quantize(Decimal(1).scaleb(-places), context=EXACT), 0)  # No -0.
+    return EXACT.plus(EXACT.quantize(value, _STEPS[places]))  # No -0.
 
 
 def ratio(part: Decimal | int | None, whole: Decimal | int | None) -> Decimal | None:
@@ -121,7 +130,7 @@ def total(values: Iterable[Decimal]) -> Decimal:
     return sum(values, Decimal(0))
 
 
-def shown(value: object, unit: Unit) -> str:
+def shown(value: object, unit: Unit = "money", currency: str | None = None) -> str:
     """A value as a report prints it."""
     if value is None:
         return "n/a"
@@ -131,22 +140,17 @@ def shown(value: object, unit: Unit) -> str:
     if unit == "rate":
         return f"{rounded(number * 100, 2 if 0 < abs(number) < Decimal('0.1') else 1):,}%"
     if unit == "money":
-        return f"{rounded(number):,}".removesuffix(".00")
-    digits = f"{rounded(number, 2 if unit in ('multiple', 'number') else 1):,}".rstrip("0")
-    return digits.rstrip(".") + {"multiple": "x", "months": " months", "days": " days"}.get(
-        unit, ""
-    )
+        return f"{rounded(number):,}".removesuffix(".00") + (f" {currency}" if currency else "")
+    places = 1 if unit not in ("multiple", "number") else 4 if abs(number) < 1 else 2
+    return f"{rounded(number, places):,}".rstrip("0").rstrip(".") + _SUFFIXES.get(unit, "")
 
 
 def cite(places: Iterable[tuple[str, int | str]]) -> tuple[str, ...]:
     """One source for each sheet, with runs of rows joined."""
-    sheets: dict[str, set[int | str]] = {}
+    sheets: dict[str, set[int | str]] = defaultdict(set)
     for sheet, row in places:
-        if sheet in sheets:
-            sheets[sheet].add(row)
-        else:
-            sheets[sheet] = {row}
-    return tuple(f"{sheet}:{_runs(rows)}" for sheet, rows in sheets.items())
+        sheets[sheet].add(row)
+    return tuple([f"{sheet}:{_runs(rows)}" for sheet, rows in sheets.items()])
 
 
 def _runs(rows: set[Any]) -> str:

@@ -1,12 +1,13 @@
 """An engine's working papers: the tables and settings it takes, and the figures it gives."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal, localcontext
 from functools import wraps
 from typing import ParamSpec
 
 from dissensus.errors import InputError
-from dissensus.finance.reading.headings import plain
 from dissensus.finance.reading.numbers import common_currency
 from dissensus.finance.reading.repeats import without_duplicates, without_totals
 from dissensus.finance.reading.settings import PAIRS, Setting, Settings
@@ -49,17 +50,15 @@ class Workpaper:
         self._misses: dict[Sheet, tuple[int, list[str]]] = {}
         self.unused = [sheet for sheet in sheets if sheet.rows]
         self.notes: list[str] = []
-        self.figures: list[Figure] = []
+        self.figures: dict[str, Figure] = {}
         self.schedules: list[Schedule] = []
         self.findings: dict[str, list[str]] = {}
         self.currency: str | None = None
-        self.qualifier = ""
-        """Added to the name and label of each figure, where an engine repeats them."""
         self._conventions = sheets[0].conventions if sheets else Conventions()
         self.settings = Settings(known, self.tables(PAIRS), given, self._conventions, self.notes)
 
     def tables(self, schema: Schema, among: Iterable[Sheet] | None = None) -> list[Table]:
-        """Take every sheet that has the schema's columns."""
+        """Take every sheet that has the schema's columns. One without rows is a failed export."""
         tables = []
         for sheet in list(self.unused if among is None else among):
             top, lacking = find_header(sheet, schema)
@@ -72,19 +71,18 @@ class Workpaper:
             if schema is not PAIRS:
                 table = without_totals(table, schema, self.notes)
                 table = without_duplicates(table, schema, self.notes)
+            if not len(table):
+                raise InputError(f"{sheet.name} has no rows below its header")
             tables.append(table)
         return tables
 
     def required(self, schema: Schema) -> list[Table]:
-        """As `tables`, but there must be one, and each must have rows."""
+        """As `tables`, but there must be one."""
         tables = self.tables(schema)
         if not tables and self.unused:
             raise self.misfit(min(self.unused, key=lambda sheet: len(self._misses[sheet][1])))
         if not tables:
             raise InputError(f"give a table with the columns {_listed(schema.required)}")
-        for table in tables:
-            if not len(table):
-                raise InputError(f"{table.sheet.name} has no rows below its header")
         return tables
 
     def misfit(self, sheet: Sheet) -> InputError:
@@ -107,27 +105,9 @@ class Workpaper:
                     )
                 self.currency = common
 
-    def figure(
-        self,
-        name: str,
-        label: str,
-        value: Decimal | int | None,
-        unit: Unit,
-        formula: str,
-        sources: tuple[str, ...],
-        favourable: bool | None = None,
-        remark: str = "",
-        unless: str = "",
-    ) -> None:
-        """Add a figure. `unless` is the remark if there is no value."""
-        number = None if value is None else Decimal(value)
-        currency = self.currency if unit == "money" else None
-        remark = unless if value is None else remark
-        if self.qualifier:
-            name, label = f"{name}_{self.qualifier.lower()}", f"{label} in {self.qualifier}"
-        self.figures.append(
-            Figure(name, label, number, unit, formula, sources, currency, favourable, remark)
-        )
+    def citing(self, rows: Iterable[Place] = (), *settings: str, needs: str = "") -> "Recorder":
+        """A function that adds figures which rest on these rows and settings."""
+        return Recorder(self, cite([*rows, *self.settings.places(*settings)]), needs)
 
     def schedule(
         self, title: str, fields: Iterable[Field], rows: Iterable[Row], chart: str | None = None
@@ -137,9 +117,6 @@ class Workpaper:
     def find(self, heading: str, *sentences: str) -> None:
         if sentences:
             self.findings.setdefault(heading, []).extend(sentences)
-
-    def cite_settings(self, *names: str, rows: Iterable[Place] = ()) -> tuple[str, ...]:
-        return cite([*rows, *self.settings.places(*names)])
 
     def close(self) -> None:
         """Refuse a file that was given and not read. A workbook may have other sheets."""
@@ -157,24 +134,46 @@ class Workpaper:
             VERSION,
             engine,
             title,
-            tuple(self.figures),
+            tuple(self.figures.values()),
             tuple(self.schedules),
-            {heading: tuple(lines) for heading, lines in self.findings.items()},
+            {heading: tuple(lines) for heading, lines in self.findings.items() if lines},
             tuple(self.notes),
             {k: _written(value) for k, value in chosen.items() if value not in (None, [])},
             tuple(dict.fromkeys(Input(s.path, s.sha256) for s in self._sheets if s.path)),
         )
 
 
-def keys_of(texts: Sequence[str]) -> list[str]:
-    """Names as they are compared: "ACME Ltd." and "Acme Ltd" are one."""
-    known = {text: plain(text) or text for text in set(texts)}
-    return [known[text] for text in texts]
+@dataclass(frozen=True)
+class Recorder:
+    paper: Workpaper
+    sources: tuple[str, ...]
+    needs: str
+    """What the input lacks for these figures. If it lacks anything, they have no value."""
 
-
-def some(items: Sequence[object]) -> str:
-    more = f" and {len(items) - 6:,} more" if len(items) > 6 else ""
-    return ", ".join(map(str, items[:6])) + more
+    def __call__(
+        self,
+        label: str,
+        value: Decimal | int | None,
+        formula: str,
+        unit: Unit = "money",
+        *,
+        good: bool | None = None,
+        remark: str = "",
+        unless: str = "",
+        name: str = "",
+    ) -> None:
+        """`unless` says why there is no value. The name is the label in snake case."""
+        figures = self.paper.figures
+        name = name or "_".join(re.findall(r"[^\W_]+", label.casefold()))
+        if name in figures:  # A user's labels may differ in punctuation alone.
+            name += f"_{len(figures)}"
+        number = None if value is None or self.needs else Decimal(value)
+        if number is None:
+            good, remark = None, self.needs or unless
+        currency = self.paper.currency if unit == "money" else None
+        figures[name] = Figure(
+            name, label, number, unit, formula, self.sources, currency, good, remark
+        )
 
 
 def _listed(required: Iterable[str]) -> str:

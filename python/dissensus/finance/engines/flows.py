@@ -1,38 +1,32 @@
 """The tables of a cash forecast, as an opening balance and flows that each count once."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
 
 from dissensus.errors import InputError
-from dissensus.finance.engines.invoices import standings
-from dissensus.finance.reading.tables import Place, Schema, Table
-from dissensus.finance.result import total
-from dissensus.finance.workpaper import Workpaper, keys_of, some
+from dissensus.finance.engines.invoices import STATUS_HEADINGS, unpaid
+from dissensus.finance.reading.tables import Place, Schema, Table, some
+from dissensus.finance.result import cite, total
+from dissensus.finance.workpaper import Workpaper
 
 OPENING = Schema(
-    {
-        "account": "bank,bank account,name",
-        "amount": "balance,opening cash,cash",
-        "currency": "ccy",
-        "date": "as of",
-    },
+    {"account": "bank,bank account,name", "amount": "balance,opening cash,cash", "date": "as of"},
     required=("amount",),
     amounts=("amount",),
     anchors=("account",),
 )
 FLOWS = Schema(
     {
-        "date": "payment date,pay date,due date",
-        "amount": "outstanding,open amount,amount due",
+        "date": "payment date,pay date,due date,date",
+        "amount": "outstanding,open amount,open balance,balance due,amount due,amount",
         "party": "vendor,supplier,payee,channel,customer",
         "category": "spend category",
         "type": "",
-        "status": "",
-        "currency": "ccy",
+        "status": STATUS_HEADINGS,
     },
     required=("date", "amount"),
     amounts=("amount",),
@@ -46,6 +40,7 @@ _ROLES = {
     "payroll": {"payroll", "salaries", "wages"},
     "outflows": {"outflows", "outflow", "expenses"},
 }
+_CANCELLED = {"void", "voided", "cancelled", "canceled", "rejected", "lost"}
 SPENDING = ("payables", "payroll", "outflows")
 
 
@@ -56,11 +51,13 @@ class Flow(NamedTuple):
     place: Place
 
 
-def read_cash(paper: Workpaper) -> tuple[tuple[Decimal, list[Place]], dict[str, list[Flow]]]:
+def read_cash(
+    paper: Workpaper, start: date
+) -> tuple[tuple[Decimal, list[Place]], dict[str, list[Flow]]]:
     """The opening cash with its rows, and the flows of each kind."""
     tables = _tables(paper)
     paper.one_currency((table for group in tables.values() for table in group), "amount")
-    opening = _opening(paper, tables["opening"])
+    opening = _opening(paper, tables["opening"], start)
     flows = {role: _flows(paper, role, tables[role]) for role in ("sales", *SPENDING)}
     _count_once(paper, flows, ["sales"])
     _count_once(paper, flows, SPENDING)
@@ -83,20 +80,19 @@ def _tables(paper: Workpaper) -> dict[str, list[Table]]:
     return tables
 
 
-def _opening(paper: Workpaper, tables: list[Table]) -> tuple[Decimal, list[Place]]:
-    if (given := paper.settings["opening_cash"]) is not None:
-        if tables:
-            paper.notes.append(
-                f"The opening_cash setting takes the place of {tables[0].sheet.name}."
-            )
-        return given, paper.settings.places("opening_cash")
-    if not any(map(len, tables)):
+def _opening(paper: Workpaper, tables: list[Table], start: date) -> tuple[Decimal, list[Place]]:
+    if "opening_cash" in paper.settings:
+        paper.notes += [f"The opening_cash setting replaces {t.sheet.name}." for t in tables]
+        return paper.settings["opening_cash"], paper.settings.places("opening_cash")
+    if not tables:
         raise InputError("give the opening cash: a table named opening_cash, or --opening-cash")
     seen = set()
     for table in tables:
-        if len(set(table["date"].cells)) > 1:
-            raise InputError(f"{table.sheet.name} has balances for several dates; keep one date")
-        for at, account in enumerate(keys_of(table["account"].texts())):
+        # What moved between an older balance and the start would be in no week.
+        for at, day in enumerate(table["date"].dates()):
+            if day not in (None, start, start - timedelta(1)):
+                table["date"].refuse(at, f"is not the forecast's first day, {start}, or its eve")
+        for at, account in enumerate(table["account"].folded()):
             if account and account in seen:
                 table["account"].refuse(at, "has two opening balances")
             seen.add(account)
@@ -107,27 +103,24 @@ def _opening(paper: Workpaper, tables: list[Table]) -> tuple[Decimal, list[Place
 def _flows(paper: Workpaper, role: str, tables: list[Table]) -> list[Flow]:
     flows: list[Flow] = []
     for table in tables:
-        if role == "payables" and "status" in table:
-            unpaid = [at for at, standing in enumerate(standings(table)) if standing != "closed"]
-            if settled := len(table) - len(unpaid):
-                paper.notes.append(f"{table.sheet.name}: {settled:,} paid or void, so left out.")
-            table = table.only(unpaid)
+        if role == "payables":
+            table = unpaid(paper, table)
+        else:
+            kept = [status not in _CANCELLED for status in table["status"].folded()]
+            if void := kept.count(False):
+                paper.notes.append(f"{table.sheet.name}: {void:,} cancelled, so left out.")
+            table = table.where(kept)
         amounts = table.amounts("amount")
+        name = table.sheet.name
         if total(amounts) < 0:
             if role == "sales" or max(amounts) > 0:
-                raise InputError(
-                    f"{table.sheet.name} sums to less than zero; write {role} as positive"
-                )
-            paper.notes.append(
-                f"{table.sheet.name} is all negative, and is taken as money paid out."
-            )
+                raise InputError(f"{name} sums to less than zero; write {role} as positive")
+            paper.notes.append(f"{name} is all negative, and is taken as money paid out.")
             amounts = [-amount for amount in amounts]
-        if "recurring" in keys_of(table["type"].texts()):
-            paper.notes.append(
-                f"{table.sheet.name}: a recurring row counts once, on its date. List each payment."
-            )
-        parties = keys_of(table["party"].texts())
-        for at, category in enumerate(keys_of(table["category"].texts())):
+        if "recurring" in set(table["type"].folded()):
+            paper.notes.append(f"{name}: a recurring row counts once. List each of its payments.")
+        parties = table["party"].folded()
+        for at, category in enumerate(table["category"].folded()):
             if role == "payroll" or (role != "sales" and category in _ROLES["payroll"]):
                 parties[at] = "payroll"
         days = table["date"].filled(table["date"].dates())
@@ -138,36 +131,34 @@ def _flows(paper: Workpaper, role: str, tables: list[Table]) -> list[Flow]:
 
 
 def _count_once(paper: Workpaper, flows: dict[str, list[Flow]], roles: Sequence[str]) -> None:
-    """Drop each item that an earlier table has too: the same party, date and amount."""
-    earlier: dict[tuple[str, Decimal, date], list[Place]] = defaultdict(list)
-    # What is only nearly the same: another party that day, or the same party at about that time.
-    nearby: dict[tuple[Decimal, date] | tuple[Decimal, str, int], Place] = {}
+    """Drop each item that an earlier table has too: its date and amount, and no other party."""
+    earlier: dict[Decimal, list[Flow]] = defaultdict(list)
     twice, alike = [], []
     for role in roles:
         tables = [list(table) for _, table in groupby(flows[role], lambda flow: flow.place[0])]
         flows[role] = []
         for table in tables:
-            matched: Counter[tuple[str, Decimal, date]] = Counter()
+            same_day: dict[tuple[Decimal, date], dict[str, list[Flow]]] = {}
+            same_week: dict[tuple[Decimal, str, int], Flow] = {}
+            for amount in earlier.keys() & {flow.amount for flow in table if flow.amount}:
+                for old in earlier[amount]:
+                    same_day.setdefault((amount, old.day), {}).setdefault(old.party, []).append(old)
+                    for gap in (-1, 0, 1):
+                        same_week[amount, old.party, old.day.toordinal() // 7 + gap] = old
             kept = []
             for flow in table:
-                key, week = (flow.party, flow.amount, flow.day), flow.day.toordinal() // 7
-                if flow.amount and matched[key] < len(earlier.get(key, ())):
-                    twice.append((flow.place, earlier[key][matched[key]]))
-                    matched[key] += 1
+                parties = same_day.get((flow.amount, flow.day), {})
+                fitting = (flow.party, "") if flow.party else sorted(parties.keys() - {"payroll"})
+                if found := next(filter(None, map(parties.get, fitting)), None):
+                    twice.append((flow, found.pop()))
                     continue
                 kept.append(flow)
-                near = [nearby.get((flow.amount, flow.party, week + gap)) for gap in (-1, 0, 1)]
-                if other := nearby.get((flow.amount, flow.day)) or next(filter(None, near), None):
-                    alike.append((flow.place, other))
+                near = same_week.get((flow.amount, flow.party, flow.day.toordinal() // 7))
+                if other := next((left[0] for left in parties.values() if left), near):
+                    alike.append((flow, other))
             for flow in kept:
-                earlier[flow.party, flow.amount, flow.day].append(flow.place)
-                nearby[flow.amount, flow.day] = flow.place
-                nearby[flow.amount, flow.party, flow.day.toordinal() // 7] = flow.place
+                earlier[flow.amount].append(flow)
             flows[role] += kept
-    for pairs, verdict in (
-        (twice, "The same, so counted once"),
-        (alike, "Alike, but both counted"),
-    ):
-        if pairs:
-            named = [f"{a[0]}:{a[1]} and {b[0]}:{b[1]}" for a, b in pairs]
-            paper.notes.append(f"{verdict}: {some(named)}.")
+    for pairs, fate in ((twice, "The same, so counted once"), (alike, "Alike, but both counted")):
+        if named := [" and ".join(cite([one.place, other.place])) for one, other in pairs]:
+            paper.notes.append(f"{fate}: {some(named)}.")

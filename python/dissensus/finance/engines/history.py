@@ -6,23 +6,22 @@ from typing import NamedTuple
 
 from dissensus.errors import InputError
 from dissensus.finance.reading.dates import Period
-from dissensus.finance.reading.tables import Place, Schema, Table
+from dissensus.finance.reading.tables import Place, Schema, Table, some
 from dissensus.finance.result import total
-from dissensus.finance.workpaper import Workpaper, some
+from dissensus.finance.workpaper import Workpaper
 
 HISTORY = Schema(
     {
         "month": "period,date",
-        "mrr": "mrr actual,ending mrr,monthly recurring revenue",
+        "mrr": "mrr actual,ending mrr,mrr,monthly recurring revenue",
         "customer": "customer id,customer name,account id",
         "start": "customers start,starting customers,opening customers",
         "new": "new customers,customers added",
         "churned": "churned customers,lost customers",
-        "customers": "customers end,ending customers,closing customers",
+        "customers": "customers end,ending customers,closing customers,customers",
         "cogs": "cost of revenue,cost of sales",
         "opex": "operating expenses",
         "cash": "cash balance,closing cash,ending cash",
-        "currency": "ccy",
     },
     required=("month", "mrr"),
     amounts=("mrr", "start", "new", "churned", "customers", "cogs", "opex", "cash"),
@@ -75,12 +74,8 @@ def read_history(paper: Workpaper) -> list[Month]:
     if not tables:
         return []
     if len(tables) > 1:
-        raise InputError(
-            f"give one history, not both {tables[0].sheet.name} and {tables[1].sheet.name}"
-        )
+        raise InputError(f"give one history, not {some([t.sheet.name for t in tables])}")
     [table] = tables
-    if not len(table):
-        raise InputError(f"{table.sheet.name} has no rows below its header")
     months = _by_customer(table) if "customer" in table else _by_month(paper, table)
     note_gaps(paper, table.sheet.name, [month.period for month in months])
     return months
@@ -88,10 +83,7 @@ def read_history(paper: Workpaper) -> list[Month]:
 
 def _by_month(paper: Workpaper, table: Table) -> list[Month]:
     periods = months_of(table)
-    if len(set(periods)) < len(periods):
-        first: dict[Period, int] = {}
-        again = next(at for at, period in enumerate(periods) if first.setdefault(period, at) != at)
-        table["month"].refuse(again, "is a second row for that month")
+    table["month"].refuse_repeats(periods, "is a second row for that month")
     counts = [
         table[name].filled(table[name].counts()) if name in table else table[name].counts()
         for name in _COUNTS
@@ -101,11 +93,8 @@ def _by_month(paper: Workpaper, table: Table) -> list[Month]:
     months: list[Month] = []
     unbalanced, broken = [], []
     for month in sorted(map(Month, periods, places, table.amounts("mrr"), *counts, *money)):
-        before = (
-            months[-1].customers
-            if months and months[-1].period == month.period.shifted(-1)
-            else None
-        )
+        follows = months and months[-1].period == month.period.shifted(-1)
+        before = months[-1].customers if follows else None
         start, new, churned, end = month[3:7]
         if start is None:
             start = before
@@ -122,38 +111,29 @@ def _by_month(paper: Workpaper, table: Table) -> list[Month]:
             new = max(end - start + churned, 0)
         months.append(month._replace(start=start, new=new, churned=churned, customers=end))
     if unbalanced:
-        paper.notes.append(
-            f"Customers at the end are not start + new - churned in {some(unbalanced)}."
-        )
+        paper.notes.append(f"Customers do not add up from start to end in {some(unbalanced)}.")
     if broken:
-        paper.notes.append(
-            f"Customers at the start differ from the month before's end in {some(broken)}."
-        )
+        paper.notes.append(f"Customers at the start are not the prior end in {some(broken)}.")
     return months
 
 
 def _by_customer(table: Table) -> list[Month]:
     """Months from a row for each customer and month. A customer with no MRR has left."""
-    names = table["customer"].filled(
-        [name.casefold() or None for name in table["customer"].texts()]
-    )
+    names = [name.casefold() for name in table["customer"].names()]
     paying: dict[Period, dict[str, Decimal]] = defaultdict(dict)
     places: dict[Period, list[Place]] = defaultdict(list)
     rows = zip(months_of(table), names, table.amounts("mrr"), table.places(), strict=True)
     for period, name, mrr, place in rows:
         paying[period][name] = paying[period].get(name, 0) + mrr
         places[period].append(place)
-    active = {
-        period: {name for name, mrr in book.items() if mrr > 0} for period, book in paying.items()
-    }
+    active = {when: {name for name in book if book[name] > 0} for when, book in paying.items()}
     months = []
     for period in sorted(paying):
         now, before = active[period], active.get(period.shifted(-1))
         month = Month(period, places[period], total(paying[period].values()), customers=len(now))
         if before is not None:
-            month = month._replace(
-                start=len(before), new=len(now - before), churned=len(before - now)
-            )
+            new, churned = len(now - before), len(before - now)
+            month = month._replace(start=len(before), new=new, churned=churned)
         months.append(month)
     return months
 
@@ -181,12 +161,8 @@ def fit(months: list[Month], window: int) -> dict[str, Fitted]:
             growth = rise ** (Decimal(1) / (last.period.ordinal - first.period.ordinal)) - 1
             put("arpa_growth", growth, "compound monthly growth of ARPA", [first, last])
     if used := [month for month in recent if month.new is not None]:
-        put(
-            "new_customers",
-            Decimal(sum(m.new or 0 for m in used)) / len(used),
-            "mean of new customers",
-            used,
-        )
+        mean = Decimal(sum(m.new or 0 for m in used)) / len(used)
+        put("new_customers", mean, "mean of new customers", used)
     if used := [month for month in recent if month.start and month.churned is not None]:
         churn = Decimal(sum(m.churned or 0 for m in used)) / sum(m.start or 0 for m in used)
         put("churn", churn, "sum of churned / sum of customers at the start", used)

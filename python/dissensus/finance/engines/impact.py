@@ -1,7 +1,6 @@
 """What a change of price, churn, hiring or payment terms does to cash."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import Decimal
 
 from dissensus.errors import InputError
@@ -23,14 +22,19 @@ SETTINGS = base.SETTINGS | {
     "supplier_days": Setting("number", within=_DAYS),
     "start_month": Setting("count", 1, within=(1, 120)),
 }
-# Each lever's field of Change, its name in a label, and what it does.
+# Each lever's name in a label, and what it does to cash.
 _LEVERS = {
-    "price_change": ("price", "the price change", "MRR x price change, each month"),
-    "churn_change": ("churn", "the churn change", "gross profit of the customers kept or lost"),
-    "hires": ("payroll", "hiring", "-hires x monthly cost, each month"),
-    "customer_days": ("customer_days", "customer terms", "-MRR x days / 30, once"),
-    "supplier_days": ("supplier_days", "supplier terms", "COGS x days / 30, once"),
+    "price_change": ("price", "MRR x price change, each month"),
+    "churn_change": ("churn", "gross profit of the customers kept or lost"),
+    "hires": ("hiring", "-hires x monthly cost, each month"),
+    "customer_days": ("customer terms", "-MRR x days / 30, once"),
+    "supplier_days": ("supplier terms", "COGS x days / 30, once"),
 }
+_FIELDS = (
+    Field("Month"),
+    *(Field(name, "money") for name in ("MRR before", "MRR after", "Cash before", "Cash after")),
+    Field("Change in cash", "money", "cash after - cash before"),
+)
 
 
 @exact
@@ -41,85 +45,43 @@ def impact(sheets: Sequence[Sheet] = (), **settings: object) -> Result:
     model = build_model(paper, history)
     paper.figures.clear()  # The drivers are saas's to report.
     levers = _levers(paper, model)
-    months, start = paper.settings["months"], Change(paper.settings["start_month"])
-    before = model.run(months)
-    after = model.run(months, replace(start, **levers))  # type: ignore[arg-type]
-    sources = paper.cite_settings(*SETTINGS, rows=model.places())
+    months, start = paper.settings["months"], paper.settings["start_month"]
+    before, after = model.run(months), model.run(months, Change(start, **levers))
+    figure, when = paper.citing(model.places(), *SETTINGS), f"month {months}"
 
-    def change(name: str, label: str, value: Decimal, formula: str) -> None:
-        paper.figure(name, label, value, "money", formula, sources, value > 0 if value else None)
+    def change(label: str, value: Decimal, formula: str) -> None:
+        figure(label, value, formula, good=value > 0 if value else None, remark=f"by {when}")
 
-    together = rest = after[-1].cash - before[-1].cash
-    change(
-        "cash_change",
-        f"Change in cash by month {months}",
-        together,
-        "cash with the changes - cash without",
-    )
-    for field, label, formula in _LEVERS.values():
-        if field in levers:
-            alone = model.run(months, replace(start, **{field: levers[field]}))  # type: ignore[arg-type]
-            rest -= (effect := alone[-1].cash - before[-1].cash)
-            change(f"{field}_effect", f"Cash from {label}", effect, formula)
+    rest = after[-1].cash - before[-1].cash
+    change("Change in cash", rest, "cash with the changes - cash without")
+    for name, value in levers.items():
+        effect = model.run(months, Change(start, **{name: value}))[-1].cash - before[-1].cash
+        change(f"Cash from {_LEVERS[name][0]}", effect, _LEVERS[name][1])
+        rest -= effect
     if len(levers) > 1:
-        change(
-            "interaction",
-            "Cash from their interaction",
-            rest,
-            "change in cash - sum of each change alone",
-        )
-    change(
-        "mrr_change",
-        f"Change in MRR in month {months}",
-        after[-1].mrr - before[-1].mrr,
-        "MRR with the changes - MRR without",
-    )
+        change("Cash from their interaction", rest, "change in cash - sum of each change alone")
+    change("Change in MRR", after[-1].mrr - before[-1].mrr, "MRR with the changes - MRR without")
     cashless = model.lacking(*CASH_DRIVERS)
-    for name, label, steps in (
-        ("base", "without the changes", before),
-        ("scenario", "with the changes", after),
-    ):
-        cash, runway = (None, None) if cashless else (steps[-1].cash, model.runway(steps))
-        paper.figure(
-            f"{name}_cash",
-            f"Cash {label}",
-            cash,
-            "money",
-            f"cash in month {months}",
-            sources,
-            unless=cashless,
-        )
-        paper.figure(
-            f"{name}_runway",
-            f"Runway {label}",
-            runway,
-            "months",
-            RUNWAY,
-            sources,
-            unless=cashless or f"cash lasts past month {months}",
-        )
+    balance = paper.citing(model.places(), *SETTINGS, needs=cashless)
+    for case, steps in (("without the changes", before), ("with the changes", after)):
+        balance(f"Cash {case}", steps[-1].cash, "opening cash + each month's net", remark=when)
+        lasts = f"cash lasts past {when}"
+        balance(f"Runway {case}", model.runway(steps), RUNWAY, "months", unless=lasts)
 
     rows = []
     for number, (old, new) in enumerate(zip(before, after, strict=True), 1):
         month = str(history[-1].period.shifted(number) if history else number)
         balances = (None, None) if cashless else (old.cash, new.cash)
-        rows.append(Row((month, old.mrr, new.mrr, *balances, new.cash - old.cash), sources))
-    fields = [
-        Field(name, "money", "the saas model")
-        for name in ("MRR before", "MRR after", "Cash before", "Cash after")
-    ]
-    fields = [Field("Month"), *fields, Field("Change in cash", "money", "cash after - cash before")]
-    paper.schedule("Months", fields, rows, chart="Change in cash")
+        rows.append(Row((month, old.mrr, new.mrr, *balances, new.cash - old.cash), figure.sources))
+    paper.schedule("Months", _FIELDS, rows, chart="Change in cash")
     return paper.result("impact", f"Impact on cash over {months} months")
 
 
 def _levers(paper: Workpaper, model: Model) -> dict[str, Decimal]:
     settings = paper.settings
-    given = {name: settings[name] for name in _LEVERS if settings[name] is not None}
+    given = {name: settings[name] for name in _LEVERS if name in settings}
     if not given:
-        raise InputError(
-            f"name a change: {', '.join('--' + name.replace('_', '-') for name in _LEVERS)}"
-        )
+        raise InputError(f"name a change: --{', --'.join(_LEVERS).replace('_', '-')}")
     if settings["start_month"] > settings["months"]:
         raise InputError(f"start_month is past the model's {settings['months']} months")
     for name in given.keys() & {"churn_change", "supplier_days"}:
@@ -139,4 +101,4 @@ def _levers(paper: Workpaper, model: Model) -> dict[str, Decimal]:
         if settings["hire_cost"] is None:
             raise InputError("hires needs the monthly cost of one: give it with --hire-cost")
         given["hires"] *= settings["hire_cost"]
-    return {_LEVERS[name][0]: value for name, value in given.items()}
+    return given

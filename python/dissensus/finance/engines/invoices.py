@@ -3,44 +3,43 @@
 import re
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from dissensus.errors import InputError
-from dissensus.finance.reading.headings import plain
+from dissensus.finance.reading.columns import synonyms
 from dissensus.finance.reading.numbers import common_currency
-from dissensus.finance.reading.tables import Place, Schema, Table
-from dissensus.finance.workpaper import Workpaper, keys_of, some
+from dissensus.finance.reading.tables import Place, Schema, Table, some
+from dissensus.finance.workpaper import Workpaper
 
+STATUS_HEADINGS = "payment status,status,invoice status,bill status,approval status"
 INVOICES = Schema(
     {
         "invoice": "invoice id,invoice number,invoice no,bill number",
-        "vendor": "supplier,vendor name,supplier name,payee",
-        "date": "invoice date,bill date",
-        "due": "due date,due on,date due",
+        "vendor": "vendor name,supplier name,vendor,supplier,payee",
+        "date": "invoice date,bill date,date",
+        "due": "due date,due on,date due,due",
         "terms_days": "",
         "terms": "payment terms,payment terms text",
-        "amount": "invoice amount,gross amount,total",
+        "amount": "invoice amount,gross amount,total,amount",
         "outstanding": "open amount,open balance,balance due,amount due,balance",
-        "paid": "amount paid,paid amount",
-        "currency": "ccy,currency code",
-        "status": "",
+        "paid": "amount paid,paid amount,paid",
+        "paid_on": "paid date,date paid",
+        "status": STATUS_HEADINGS,
         "priority": "",
     },
     required=("vendor", "amount|outstanding", "due|date"),
     amounts=("amount", "outstanding", "paid"),
-    dates=("date", "due"),
+    dates=("date", "due", "paid_on"),
     anchors=("date", "due"),
     identity="invoice",
 )
 
-Standing = Literal["payable", "held", "closed"]
-_STATUSES: dict[Standing, str] = {
+_STATUSES = {
     "payable": "open,approved,unpaid,due,overdue,past due,outstanding,awaiting payment,"
     "authorised,posted,partial,partially paid",
     "held": "pending,pending approval,awaiting approval,on hold,hold,held,disputed,blocked,draft",
     "closed": "paid,paid in full,closed,settled,cleared,void,voided,cancelled,canceled,rejected",
 }
-_STANDING = {plain(name): kind for kind, names in _STATUSES.items() for name in names.split(",")}
 _NET = re.compile(r"(?:.*\bnet ?|n/?)?([0-9]{1,3})(?: days)?|(?:due )?(?:up)?on receipt", re.I)
 _HIGHEST_PRIORITY = 10
 
@@ -56,23 +55,26 @@ class Invoice(NamedTuple):
     place: Place
 
 
-def standings(table: Table) -> list[Standing]:
-    if "status" not in table:
-        return ["payable"] * len(table)
-    found = [_STANDING.get(status) for status in keys_of(table["status"].texts())]
-    if None in found:
+def _standings(table: Table) -> list[str]:
+    if "status" in table:
         advice = "use open, approved, pending, on hold, disputed, paid or void"
-        table["status"].refuse(found.index(None), f"is not a status; {advice}")
-    return table["status"].filled(found)
+        return table["status"].choices(synonyms(_STATUSES), f"is not a status; {advice}")
+    if "outstanding" in table or "paid" in table:
+        return ["payable"] * len(table)
+    return ["closed" if day else "payable" for day in table["paid_on"].dates()]
+
+
+def unpaid(paper: Workpaper, table: Table) -> Table:
+    kept = table.where(standing != "closed" for standing in _standings(table))
+    if closed := len(table) - len(kept):
+        paper.notes.append(f"{table.sheet.name}: {closed:,} paid or void, so left out.")
+    return kept
 
 
 def open_invoices(paper: Workpaper, tables: list[Table]) -> list[Invoice]:
     _refuse_reused_ids(tables)
     invoices: list[Invoice] = []
-    for whole in tables:
-        table = whole.only([at for at, kind in enumerate(standings(whole)) if kind != "closed"])
-        if closed := len(whole) - len(table):
-            paper.notes.append(f"{table.sheet.name}: {closed:,} paid or void, so left out.")
+    for table in (unpaid(paper, whole) for whole in tables):
         priorities = [1 if value is None else value for value in table["priority"].counts()]
         for at, priority in enumerate(priorities):
             if not 1 <= priority <= _HIGHEST_PRIORITY:
@@ -85,18 +87,13 @@ def open_invoices(paper: Workpaper, tables: list[Table]) -> list[Invoice]:
             _due_dates(paper, table),
             amounts,
             currencies,
-            [kind == "held" for kind in standings(table)],
+            [kind == "held" for kind in _standings(table)],
             priorities,
             table.places(),
         )
-    if (
-        invoices
-        and all(invoice.amount <= 0 for invoice in invoices)
-        and min(i.amount for i in invoices) < 0
-    ):
-        raise InputError(
-            f"{tables[0].sheet.name}: every amount is negative; write what is owed as positive"
-        )
+    amounts = [invoice.amount for invoice in invoices]
+    if amounts and min(amounts) < 0 >= max(amounts):
+        raise InputError(f"{tables[0].sheet.name}: all is negative; write debts as positive")
     _note_lookalikes(paper, invoices)
     return _with_settled_currencies(invoices)
 
@@ -106,7 +103,7 @@ def _owed(table: Table) -> tuple[list[Decimal], list[str]]:
     amounts = table.amounts(name)
     if name == "amount":
         paid = table["paid"].money()
-        for at, status in enumerate(keys_of(table["status"].texts())):
+        for at, status in enumerate(table["status"].folded()):
             if status.startswith("partial") and not paid[at]:
                 table["status"].refuse(at, "needs a column for the amount paid or outstanding")
         amounts = [amount - (part or 0) for amount, part in zip(amounts, paid, strict=True)]
@@ -131,16 +128,18 @@ def _due_dates(paper: Workpaper, table: Table) -> list[date]:
 
 
 def _refuse_reused_ids(tables: list[Table]) -> None:
-    seen: dict[tuple[str, str], str] = {}
+    seen: dict[tuple[str, str], Place] = {}
     for table in tables:
         if table.sheet.conventions.duplicates == "keep":
             continue
-        keys = zip(keys_of(table["vendor"].texts()), table["invoice"].texts(), strict=True)
-        for at, (vendor, id) in enumerate(keys):
-            if id and (earlier := seen.get((vendor, id.casefold()))):
-                advice = "delete one, or count both with --duplicates keep"
-                table["invoice"].refuse(at, f"is also in {earlier}, from the same vendor; {advice}")
-            seen[vendor, id.casefold()] = table.row_name(table.rows[at])
+        rows = zip(table["vendor"].folded(), table["invoice"].texts(), table.places(), strict=True)
+        for at, (vendor, id, place) in enumerate(rows):
+            if id and (first := seen.setdefault((vendor, id.casefold()), place)) != place:
+                table["invoice"].refuse(
+                    at,
+                    f"is also in {first[0]}, row {first[1]}, from the same vendor; "
+                    "delete one, or count both with --duplicates keep",
+                )
 
 
 def _note_lookalikes(paper: Workpaper, invoices: list[Invoice]) -> None:
@@ -155,16 +154,16 @@ def _note_lookalikes(paper: Workpaper, invoices: list[Invoice]) -> None:
 
 
 def _with_settled_currencies(invoices: list[Invoice]) -> list[Invoice]:
-    """A blank or a bare $ joins another currency only if there is just one that it can be."""
-    present = {invoice.currency for invoice in invoices}
+    """A bare $, or a blank in a sheet that names one currency, is the only one that it can be."""
+    present = {(invoice.place[0], invoice.currency) for invoice in invoices}
     settled = {}
-    for vague in present:
-        fits = {c for c in present - {vague, ""} if not vague or common_currency(c, vague) == c}
-        if len(fits) > 1:
-            sheet, row = next(invoice.place for invoice in invoices if invoice.currency == vague)
-            raise InputError(
-                f"{sheet}, row {row}: say whether it is in {' or '.join(sorted(fits))}"
-            )
+    for sheet, vague in sorted(present):
+        fits = {c for _, c in present if c and (not vague or common_currency(c, vague) == c)}
+        fits -= {vague}
+        if len(fits) > 1 or (fits and not vague and (sheet, min(fits)) not in present):
+            row = next(i.place[1] for i in invoices if (i.place[0], i.currency) == (sheet, vague))
+            others = " and ".join(sorted(fits))
+            raise InputError(f"{sheet}, row {row}: say its currency; other rows are in {others}")
         if fits:
             settled[vague] = fits.pop()
     return [

@@ -11,9 +11,9 @@ from dissensus.finance.reading.columns import rates
 from dissensus.finance.reading.dates import Period
 from dissensus.finance.reading.settings import Setting
 from dissensus.finance.reading.sheets import Sheet
-from dissensus.finance.reading.tables import Place, Schema, Table
+from dissensus.finance.reading.tables import Place, Schema, Table, some
 from dissensus.finance.result import Field, Result, Row, Unit, cite, ratio, shown, total
-from dissensus.finance.workpaper import Workpaper, exact, keys_of, some
+from dissensus.finance.workpaper import Workpaper, exact
 
 _DEPARTMENTS = ("sales_marketing", "research", "general")
 _COSTS = ("cogs", *_DEPARTMENTS, "opex")
@@ -22,20 +22,19 @@ MONTHS = Schema(
     {
         "month": "period,date",
         "segment": "entity,product,region,business unit",
-        "mrr": "ending mrr,monthly recurring revenue",
-        "revenue": "total revenue,net revenue",
+        "mrr": "ending mrr,mrr,monthly recurring revenue",
+        "revenue": "total revenue,net revenue,revenue",
         "cogs": "cost of revenue,cost of sales,cost of goods sold",
         "sales_marketing": "s&m",
         "research": "r&d,research & development",
         "general": "g&a,general & administrative",
-        "opex": "total opex,operating expenses,total operating expenses",
+        "opex": "total opex,total operating expenses,opex,operating expenses",
         "cac": "",
         "ltv": "clv",
         "nrr": "net revenue retention,net retention,ndr",
         "grr": "gross revenue retention,gross retention",
         "magic_number": "",
         "growth": "yoy growth,growth yoy,yoy",
-        "currency": "ccy",
     },
     required=("month", "mrr"),
     amounts=(*_SUMMED, "cac", "ltv", "magic_number"),
@@ -65,6 +64,7 @@ _METRICS: dict[str, tuple[str, Unit, str, bool]] = {
     "ltv_to_cac": ("LTV to CAC", "multiple", "LTV / CAC", True),
     "magic_number": ("Magic number", "number", "as stated", True),
 }
+_WHOLE = {"all", "consolidated", "group", "overall"}
 _TRACKED = ("mrr", "arr", "gross_margin", "ebitda", "nrr", "grr", "rule_of_40")
 
 _Values = dict[str, Decimal | None]
@@ -93,19 +93,12 @@ def kpi(sheets: Sequence[Sheet], **settings: object) -> Result:
     for name, (label, unit, formula, higher) in _METRICS.items():
         value, target = now[name], plan[name]
         own, planned = _places(actuals, period, name), _places(budget, period, name)
-        paper.figure(name, label, value, unit, formula, cite(own), unless="its cells are missing")
+        paper.citing(own)(label, value, formula, unit, unless="its cells are missing")
         if value is not None and target is not None:
             good = (value > target) == higher if value != target else None
-            paper.figure(f"{name}_budget", f"{label} budget", target, unit, formula, cite(planned))
-            paper.figure(
-                f"{name}_variance",
-                f"{label} variance",
-                value - target,
-                unit,
-                "actual - budget",
-                cite(own + planned),
-                good,
-            )
+            paper.citing(planned)(f"{label} budget", target, formula, unit)
+            figure = paper.citing(own + planned)
+            figure(f"{label} variance", value - target, "actual - budget", unit, good=good)
     computed, stated = _growth(actuals, period, 12), actuals[period].values["growth"]
     if computed is not None and stated is not None and abs(computed - stated) > Decimal("0.01"):
         paper.notes.append(
@@ -117,16 +110,10 @@ def kpi(sheets: Sequence[Sheet], **settings: object) -> Result:
     for month in sorted(month for month in actuals if month <= period):
         now, plan = _metrics(actuals, month), _metrics(budget, month)
         places = _places(actuals, month, "growth") + _places(budget, month, "growth")
-        rows.append(
-            Row(
-                (str(month), *(now[name] for name in _TRACKED), plan["mrr"], plan["ebitda"]),
-                cite(places),
-            )
-        )
+        cells = (str(month), *(now[name] for name in _TRACKED), plan["mrr"], plan["ebitda"])
+        rows.append(Row(cells, cite(places)))
     fields = [Field(*_METRICS[name][:3]) for name in _TRACKED]
-    fields += [
-        Field(f"{_METRICS[name][0]} budget", *_METRICS[name][1:3]) for name in ("mrr", "ebitda")
-    ]
+    fields += [Field("MRR budget", "money"), Field("EBITDA budget", "money")]
     paper.schedule("Months", [Field("Month"), *fields], rows, chart="MRR")
     return paper.result("kpi", f"SaaS KPIs, {period}")
 
@@ -150,61 +137,50 @@ def _sides(paper: Workpaper, tables: list[Table]) -> tuple[Table, Table | None]:
 def _months(paper: Workpaper, table: Table | None) -> dict[Period, _Month]:
     if table is None:
         return {}
-    if table.unread:
-        paper.notes.append(f"{table.sheet.name}: columns in no figure: {some(table.unread)}.")
     # Months to come are often laid out already, with blanks or zeros.
-    table = table.only(
-        [
-            at
-            for at, row in enumerate(
-                zip(table["mrr"].numbers(), table["revenue"].numbers(), strict=True)
-            )
-            if any(row)
-        ]
-    )
-    columns: dict[str, Sequence[Decimal | None]] = {
-        name: table[name].money() for name in (*_SUMMED, "cac", "ltv")
-    }
-    columns["mrr"], columns["magic_number"] = table.amounts("mrr"), table["magic_number"].numbers()
-    for name in MONTHS.rates:
-        [columns[name]] = rates([table[name]], 1 if name == "growth" else RETENTION)
-    for name in ("nrr", "grr"):
-        for at, value in enumerate(columns[name]):
-            if value is not None and not Decimal("0.1") < value <= (
-                RETENTION if name == "nrr" else 1
-            ):
-                table[name].refuse(
-                    at, f"reads as {shown(value, 'rate')}, which is no {name.upper()}"
-                )
-    for name in _COSTS:
-        if total(filter(None, columns[name])) < 0:
-            paper.notes.append(
-                f"{table.sheet.name}: {name} is written as negative, and taken as a cost."
-            )
-            columns[name] = [value and -value for value in columns[name]]
-
-    groups: dict[Period, dict[str, int]] = defaultdict(dict)
-    for at, (month, segment) in enumerate(
-        zip(months_of(table), keys_of(table["segment"].texts()), strict=True)
-    ):
-        if groups[month].setdefault(segment, at) != at:
-            table["month"].refuse(
-                at, "is a second row for that month" + " and segment" * bool(segment)
-            )
+    booked = zip(table["mrr"].numbers(), table["revenue"].numbers(), strict=True)
+    table = table.where(map(any, booked))
+    columns, periods = _columns(paper, table), months_of(table)
+    keys = zip(periods, table["segment"].folded(), strict=True)
+    table["month"].refuse_repeats(keys, "is a second row for that month")
+    groups: dict[Period, list[int]] = defaultdict(list)
+    for at, month in enumerate(periods):
+        groups[month].append(at)
     if groups:
         note_gaps(paper, table.sheet.name, list(groups))
-    if len({len(group) for group in groups.values()}) > 1:
+    if len(set(map(len, groups.values()))) > 1:
         paper.notes.append(f"{table.sheet.name}: some months lack segments that others have.")
     places, months = table.places(), {}
     for month, group in groups.items():
         values: _Values = {}
         for name, column in columns.items():
-            cells = [column[at] for at in group.values()]
+            cells = [cell for at in group if (cell := column[at]) is not None]
             # A ratio of segments cannot be added up.
-            whole = None not in cells and (name in _SUMMED or len(cells) == 1)
-            values[name] = total(filter(None, cells)) if whole else None
-        months[month] = _Month(values, [places[at] for at in group.values()])
+            whole = len(cells) == len(group) and (name in _SUMMED or len(cells) == 1)
+            values[name] = total(cells) if whole else None
+        months[month] = _Month(values, [places[at] for at in group])
+    if any(len(group) > 1 for group in groups.values()):
+        for at, segment in enumerate(table["segment"].folded()):
+            if segment in _WHOLE:
+                table["segment"].refuse(at, "reads like the total of the others; delete its rows")
     return months
+
+
+def _columns(paper: Workpaper, table: Table) -> dict[str, Sequence[Decimal | None]]:
+    columns: dict[str, Sequence[Decimal | None]] = {}
+    columns |= {name: table[name].money() for name in (*_SUMMED, "cac", "ltv")}
+    columns["mrr"], columns["magic_number"] = table.amounts("mrr"), table["magic_number"].numbers()
+    [columns["growth"]] = rates([table["growth"]])
+    for name, most in (("nrr", RETENTION), ("grr", 1)):
+        [columns[name]] = rates([table[name]], RETENTION)
+        for at, value in enumerate(columns[name]):
+            if value is not None and not Decimal("0.1") < value <= most:
+                table[name].refuse(at, f"reads as {shown(value, 'rate')}: no {name.upper()}")
+    for name in _COSTS:
+        if total(filter(None, columns[name])) < 0:
+            paper.notes.append(f"{table.sheet.name}: {name} is negative, and taken as a cost.")
+            columns[name] = [value and -value for value in columns[name]]
+    return columns
 
 
 def _growth(months: dict[Period, _Month], period: Period, back: int) -> Decimal | None:
@@ -238,13 +214,11 @@ def _metrics(months: dict[Period, _Month], period: Period) -> _Values:
 
 
 def _places(months: dict[Period, _Month], period: Period, metric: str) -> list[Place]:
+    if period not in months:
+        return []
     used = [period]
     if metric == "mrr_growth":
         used.append(period.shifted(-1))
-    elif (
-        metric in ("growth", "rule_of_40")
-        and period in months
-        and months[period].values["growth"] is None
-    ):
+    elif metric in ("growth", "rule_of_40") and months[period].values["growth"] is None:
         used.append(period.shifted(-12))
     return [place for month in used if month in months for place in months[month].places]

@@ -1,6 +1,5 @@
 """The monthly model of a subscription business, which `saas` and `impact` share."""
 
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ from dissensus.errors import InputError
 from dissensus.finance.engines.history import Fitted, Month, fit
 from dissensus.finance.reading.settings import Setting
 from dissensus.finance.reading.tables import Place
-from dissensus.finance.result import Unit, cite, rounded
+from dissensus.finance.result import Unit, rounded
 from dissensus.finance.workpaper import Workpaper
 
 _ANY = (0, 1e15)
@@ -48,14 +47,14 @@ _DAYS_IN_MONTH = 30
 _ZERO = Decimal(0)
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """What differs from the month `start` on."""
 
     start: int = 1
-    price: Decimal = _ZERO
-    churn: Decimal = _ZERO
-    payroll: Decimal = _ZERO
+    price_change: Decimal = _ZERO
+    churn_change: Decimal = _ZERO
+    hires: Decimal = _ZERO
+    """What they cost together in a month."""
     customer_days: Decimal = _ZERO
     supplier_days: Decimal = _ZERO
 
@@ -84,31 +83,26 @@ class Model:
         return f"needs {', '.join(missing)}" if missing else ""
 
     def places(self, *names: str) -> list[Place]:
-        return [
-            p
-            for name, driver in self.drivers.items()
-            if name in names or not names
-            for p in driver.places
-        ]
+        chosen = (driver for name, driver in self.drivers.items() if name in names or not names)
+        return [place for driver in chosen for place in driver.places]
 
     def run(self, months: int, change: Change | None = None) -> list[Step]:
         customers, arpa, overhead = self["customers"], self["arpa"], self["opex"]
         cash, steps = self["opening_cash"], []
         for month in range(1, months + 1):
             now = change if change and month >= change.start else Change()
-            customers = customers * (1 - self["churn"] - now.churn) + self["new_customers"]
+            customers = customers * (1 - self["churn"] - now.churn_change) + self["new_customers"]
             arpa *= 1 + self["arpa_growth"]
             overhead *= 1 + self["opex_growth"]
-            mrr = rounded(customers * arpa * (1 + now.price))
+            mrr = rounded(customers * arpa * (1 + now.price_change))
             # A customer costs as much to serve whatever the price.
             serving = 0 if self.lacking("gross_margin") else 1 - self["gross_margin"]
             cogs = rounded(customers * arpa * serving)
-            opex = rounded(overhead + self["cac"] * self["new_customers"] + now.payroll)
+            opex = rounded(overhead + self["cac"] * self["new_customers"] + now.hires)
             cash += mrr - cogs - opex
             if month == now.start:
-                cash += rounded(
-                    (cogs * now.supplier_days - mrr * now.customer_days) / _DAYS_IN_MONTH
-                )
+                held = cogs * now.supplier_days - mrr * now.customer_days
+                cash += rounded(held / _DAYS_IN_MONTH)
             if mrr > 10**18 or opex > 10**18:
                 raise InputError(f"the model passes 10^18 in month {month}; check its growth rates")
             steps.append(Step(customers, mrr, cogs, opex, mrr - cogs - opex, cash))
@@ -137,17 +131,13 @@ def build_model(paper: Workpaper, history: list[Month]) -> Model:
             drivers[name] = Fitted(value, "an assumption, as given", paper.settings.places(name))
     model = Model(drivers)
     if lacking := model.lacking(*REVENUE_DRIVERS):
-        raise InputError(
-            f"the model {lacking}: give a history with customer counts, or --set NAME=VALUE"
-        )
+        raise InputError(f"the model {lacking}: give a history with them, or --set NAME=VALUE")
     if model["churn"] > 1 or model["arpa"] < 0:
         raise InputError("the history gives a churn above 100% or an MRR below zero")
     for name, (label, unit) in _DRIVERS.items():
         if driver := drivers.get(name):
             value = rounded(driver.value, 6 if unit == "rate" else 2)
-            paper.figure(name, label, value, unit, driver.formula, cite(driver.places))
+            paper.citing(driver.places)(label, value, driver.formula, unit)
     if lacking := model.lacking(*CASH_DRIVERS):
-        paper.notes.append(
-            f"The cash balance {lacking}. Nothing is assumed for them; use --set NAME=VALUE."
-        )
+        paper.notes.append(f"Cash {lacking}. Nothing is assumed; use --set NAME=VALUE.")
     return model

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
+from math import ceil, lcm
+from typing import NamedTuple
 
 from dissensus.errors import InputError
 from dissensus.finance.engines.invoices import INVOICES, Invoice, open_invoices
@@ -14,7 +16,7 @@ from dissensus.finance.reading.numbers import common_currency
 from dissensus.finance.reading.settings import Setting
 from dissensus.finance.reading.sheets import Sheet
 from dissensus.finance.reading.tables import Table
-from dissensus.finance.result import Field, Result, Row, cite, ratio, shown, total
+from dissensus.finance.result import Field, Result, Row, cite, total
 from dissensus.finance.workpaper import Workpaper, exact
 
 SETTINGS = {
@@ -26,6 +28,33 @@ SETTINGS = {
 _EDGES = (0, 30, 60, 90)
 _BUCKETS = ("not overdue", "1-30 days", "31-60 days", "61-90 days", "over 90 days")
 _WEIGHT = "priority x (1 + days from the due date to the horizon's end)"
+_AGEING = (
+    Field("Currency"),
+    Field("Overdue", "text", "as-of date - due date"),
+    Field("Invoices", "count"),
+    Field("Amount", "money"),
+)
+_INVOICES = (
+    *map(Field, ("Invoice", "Vendor", "Due")),
+    Field("Days late", "count", "as-of date - due date"),
+    Field("Currency"),
+    Field("Amount", "money"),
+    Field("Decision", "text", f"maximise the sum of amount x {_WEIGHT}"),
+)
+
+
+class _Book(NamedTuple):
+    """The open invoices in one currency."""
+
+    paper: Workpaper
+    invoices: list[Invoice]
+    suffix: str
+    """Tells its figures from those of another currency."""
+
+    def sum(self, label: str, part: list[Invoice], formula: str, *settings: str) -> None:
+        figure = self.paper.citing((i.place for i in part or self.invoices), *settings)
+        count = f"{len(part):,} invoice{'s' * (len(part) != 1)}"
+        figure(label + self.suffix, total(i.amount for i in part), formula, remark=count)
 
 
 @exact
@@ -41,44 +70,28 @@ def payables(sheets: Sequence[Sheet], **settings: object) -> Result:
     available = _cash(paper, list(books))
     deadline = time.monotonic() + float(paper.settings["time_limit"])
     ageing, rows = [], []
-    for done, (currency, book) in enumerate(books.items()):
-        paper.currency = currency or available.get(currency, (0, None))[1]
-        paper.qualifier = currency if len(books) > 1 else ""
-        ageing += _age(paper, book, today)
-        if currency in available:
-            seconds = (deadline - time.monotonic()) / (len(books) - done)
-            decisions = _plan(paper, book, today, available[currency][0], seconds)
+    for done, (currency, open_items) in enumerate(books.items()):
+        cash, named = available.get(currency, (None, None))
+        paper.currency = currency or named
+        book = _Book(paper, open_items, f" in {currency}" * (len(books) > 1))
+        ageing += _age(book, today)
+        if cash is None:
+            decisions = ["held" * invoice.held for invoice in open_items]
+            paper.notes.append(f"Nothing is chosen{book.suffix}: give the cash with --cash.")
         else:
-            decisions = ["held" if invoice.held else "" for invoice in book]
-            paper.notes.append(
-                f"Nothing is chosen{f' in {currency}' * bool(currency)}: "
-                "give the cash available with --cash."
-            )
-        for i, decision in zip(book, decisions, strict=True):
+            seconds = (deadline - time.monotonic()) / (len(books) - done)
+            decisions = _plan(book, today, cash, seconds)
+        for i, decision in zip(open_items, decisions, strict=True):
             late = max((today - i.due).days, 0)
             cells = (i.id, i.vendor, str(i.due), late, currency, i.amount, decision)
             rows.append(Row(cells, (f"{i.place[0]}:{i.place[1]}",)))
     if not invoices:
-        everything = cite(place for table in tables for place in table.places())
-        paper.figure("open", "Open payables", 0, "money", "sum of unpaid invoices", everything)
+        figure = paper.citing(place for table in tables for place in table.places())
+        figure("Open payables", 0, "sum of unpaid invoices")
     if any(invoice.amount < 0 for invoice in invoices):
         paper.notes.append("Credit notes reduce what is open, but are not set against any payment.")
-    fields = [Field("Currency"), Field("Overdue", "text", "as-of date - due date")]
-    paper.schedule(
-        "Ageing", [*fields, Field("Invoices", "count"), Field("Amount", "money")], ageing
-    )
-    fields = [
-        Field("Invoice"),
-        Field("Vendor"),
-        Field("Due"),
-        Field("Days late", "count", "as-of date - due date"),
-    ]
-    fields += [
-        Field("Currency"),
-        Field("Amount", "money"),
-        Field("Decision", "text", f"maximise the sum of amount x {_WEIGHT}"),
-    ]
-    paper.schedule("Invoices", fields, rows)
+    paper.schedule("Ageing", _AGEING, ageing)
+    paper.schedule("Invoices", _INVOICES, rows)
     return paper.result("payables", f"Payables as of {today}")
 
 
@@ -89,156 +102,75 @@ def _as_of(paper: Workpaper, tables: list[Table]) -> date:
         today = max((day for table in tables for day in table["date"].dates() if day), default=None)
         if today is None:
             raise InputError("give the day on which to age the invoices with --as-of")
-        paper.notes.append(
-            f"Aged as of {today}, the latest invoice date; --as-of names another day."
-        )
+        paper.notes.append(f"Aged as of {today}, the latest invoice date; --as-of names another.")
     return today
 
 
 def _cash(paper: Workpaper, currencies: list[str]) -> dict[str, tuple[Decimal, str | None]]:
     """For each of the invoices' currencies, the cash given and the currency that it named."""
-    column = paper.settings.columns.get("cash")
     available: dict[str, tuple[Decimal, str | None]] = {}
-    for at, named in enumerate(column.currencies() if column and currencies else ()):
-        assert column
+    if not (column := paper.settings.columns.get("cash")) or not currencies:
+        return available
+    for at, named in enumerate(column.currencies()):
         fits = [c for c in currencies if not (named and c) or common_currency(c, named)]
         if len(fits) != 1:
-            listed = " and ".join(currencies)
             example = f"--cash '{paper.settings['cash'][at]} {currencies[0]}'"
-            column.refuse(
-                at, f"must name one currency of the invoices, which are in {listed}: {example}"
-            )
+            column.refuse(at, f"must name one currency of {' and '.join(currencies)}: {example}")
         if fits[0] in available:
             column.refuse(at, "is a second amount for the same currency")
         available[fits[0]] = paper.settings["cash"][at], named
     return available
 
 
-def _sum(
-    paper: Workpaper,
-    name: str,
-    label: str,
-    invoices: list[Invoice],
-    formula: str,
-    book: list[Invoice],
-    *settings: str,
-) -> None:
-    sources = paper.cite_settings(*settings, rows=(i.place for i in invoices or book))
-    count = f"{len(invoices):,} invoice{'s' * (len(invoices) != 1)}"
-    paper.figure(
-        name, label, total(i.amount for i in invoices), "money", formula, sources, remark=count
-    )
-
-
-def _age(paper: Workpaper, book: list[Invoice], today: date) -> list[Row]:
+def _age(book: _Book, today: date) -> list[Row]:
     buckets: list[list[Invoice]] = [[] for _ in _BUCKETS]
-    for invoice in book:
+    for invoice in book.invoices:
         buckets[bisect_left(_EDGES, (today - invoice.due).days)].append(invoice)
     overdue = [invoice for bucket in buckets[1:] for invoice in bucket]
-    _sum(paper, "open", "Open payables", book, "sum of unpaid invoices", book)
-    _sum(
-        paper,
-        "overdue",
-        "Overdue payables",
-        overdue,
-        f"sum of those due before {today}",
-        book,
-        "as_of",
-    )
-    _sum(
-        paper,
-        "held",
-        "Held payables",
-        [i for i in book if i.held],
-        "sum of those pending, on hold or disputed",
-        book,
-    )
-    return [
-        Row(
-            (book[0].currency, name, len(group), total(i.amount for i in group)),
-            cite(i.place for i in group),
-        )
-        for name, group in zip(_BUCKETS, buckets, strict=True)
-    ]
+    held = [invoice for invoice in book.invoices if invoice.held]
+    book.sum("Open payables", book.invoices, "sum of unpaid invoices")
+    book.sum("Overdue payables", overdue, f"sum of those due before {today}", "as_of")
+    book.sum("Held payables", held, "sum of those pending, on hold or disputed")
+    rows = []
+    for name, group in zip(_BUCKETS, buckets, strict=True):
+        cells = (book.invoices[0].currency, name, len(group), total(i.amount for i in group))
+        rows.append(Row(cells, cite(i.place for i in group)))
+    return rows
 
 
-def _plan(
-    paper: Workpaper, book: list[Invoice], today: date, cash: Decimal, seconds: float
-) -> list[str]:
+def _plan(book: _Book, today: date, cash: Decimal, seconds: float) -> list[str]:
     """A decision for each invoice."""
-    horizon = paper.settings["horizon"]
-    decisions = [
-        "credit"
-        if i.amount <= 0
-        else "held"
-        if i.held
-        else "not due"
-        if (i.due - today).days > horizon
-        else "defer"
-        for i in book
-    ]
-    due = [at for at, decision in enumerate(decisions) if decision == "defer"]
-    scale = 10 ** max(
-        (-int(book[at].amount.normalize().as_tuple().exponent) for at in due), default=0
-    )
-    scale = max(scale, 1)
-    costs = [int(book[at].amount * scale) for at in due]
-    weights = [book[at].priority * (1 + horizon + (today - book[at].due).days) for at in due]
+    paper, invoices, horizon = book.paper, book.invoices, book.paper.settings["horizon"]
+
+    def barred(invoice: Invoice) -> str:
+        if invoice.amount <= 0:
+            return "credit" if invoice.amount else "paid"
+        return "held" if invoice.held else "not due" * ((invoice.due - today).days > horizon)
+
+    decisions = [barred(invoice) or "defer" for invoice in invoices]
+    due = [(at, invoice) for at, invoice in enumerate(invoices) if decisions[at] == "defer"]
+    scale = lcm(*{invoice.amount.as_integer_ratio()[1] for _, invoice in due})
+    costs = [int(invoice.amount * scale) for _, invoice in due]
+    weights = [i.priority * (1 + horizon + (today - i.due).days) for _, i in due]
     choice = choose(costs, weights, int(cash * scale), seconds)
     for at in choice.chosen:
-        decisions[due[at]] = "pay"
+        decisions[due[at][0]] = "pay"
 
-    paid = [book[due[at]] for at in choice.chosen]
-    deferred = [book[at] for at in due if decisions[at] == "defer"]
-    given = ("cash", "as_of", "horizon")
-    paper.figure("cash", "Cash available", cash, "money", "as given", paper.cite_settings("cash"))
-    formula = f"sum of the invoices that maximise amount x {_WEIGHT}, within the cash"
-    _sum(paper, "pay", "To pay", paid, formula, book, *given)
-    _sum(
-        paper,
-        "deferred",
-        "Deferred",
-        deferred,
-        f"sum of those due within {horizon} days and not paid",
-        book,
-        *given,
-    )
-    late = [invoice for invoice in deferred if invoice.due < today]
-    _sum(
-        paper,
-        "overdue_deferred",
-        "Overdue and deferred",
-        late,
-        "sum of the deferred that are overdue",
-        book,
-        *given,
-    )
-    sources = paper.cite_settings(*given, rows=(invoice.place for invoice in book))
+    paid = [invoice for at, invoice in due if decisions[at] == "pay"]
+    deferred = [invoice for at, invoice in due if decisions[at] == "defer"]
+    late, given = [i for i in deferred if i.due < today], ("cash", "as_of", "horizon")
+    paper.citing((), "cash")(f"Cash available{book.suffix}", cash, "as given")
+    book.sum("To pay", paid, f"sum of those that maximise amount x {_WEIGHT}", *given)
+    book.sum("Deferred", deferred, f"sum of those due within {horizon} days and not paid", *given)
+    book.sum("Overdue and deferred", late, "sum of the deferred that are overdue", *given)
+    figure = paper.citing((invoice.place for invoice in invoices), *given)
     left = cash - total(invoice.amount for invoice in paid)
-    paper.figure("cash_left", "Cash left", left, "money", "cash available - to pay", sources)
-    proved = choice.value == choice.bound
-    # Rounded up, so that a plan that is not proved best never shows a gap of zero.
-    gap = (
-        Decimal(0)
-        if proved
-        else max(
-            ratio(choice.bound - choice.value, choice.bound) or Decimal(0), Decimal("0.000001")
-        )
-    )
-    remark = "proved best" if proved else "not proved best"
-    paper.figure(
-        "gap",
-        "Optimality gap",
-        gap,
-        "rate",
-        "1 - the plan's worth / the bound on any plan's",
-        sources,
-        remark=remark,
-    )
-    if not proved:
-        most = shown(max(gap, Decimal("0.0001")), "rate")
-        paper.notes.append(
-            f"The search stopped at its limit. The plan fits the cash, "
-            f"and is within {most} of the best."
-        )
+    figure(f"Cash left{book.suffix}", left, "cash available - to pay")
+    gap, remark = Decimal(0), "proved best"
+    if choice.value < choice.bound:
+        # Rounded up, so that a plan that is not proved best never shows a gap of zero.
+        gap = Decimal(ceil((choice.bound - choice.value) * Decimal(10**4) / choice.bound)) / 10**4
+        remark = "not proved best"
+    formula = "1 - the plan's worth / the bound on any plan's"
+    figure(f"Optimality gap{book.suffix}", gap, formula, "rate", remark=remark)
     return decisions

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from decimal import Decimal
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from dissensus.errors import InputError, import_extra
-from dissensus.finance.reading.tables import Place, Schema, Table
-from dissensus.finance.result import rounded, total
-from dissensus.finance.workpaper import Workpaper, some
+from dissensus.finance.reading.tables import Place, Schema, Table, some
+from dissensus.finance.result import rounded, shown, total
+from dissensus.finance.workpaper import Workpaper
 
 CASH_FLOWS = Schema(
     {
@@ -18,8 +18,7 @@ CASH_FLOWS = Schema(
         "month": "",
         "quarter": "",
         "year": "period",
-        "amount": "net cash flow,cash flow,cash flows",
-        "currency": "ccy",
+        "amount": "net cash flow,cash flow,cash flows,amount",
     },
     required=("date|month|quarter|year", "amount"),
     amounts=("amount",),
@@ -41,11 +40,7 @@ class Flows(NamedTuple):
     @property
     def outlay(self) -> Decimal:
         """The most that is ever out of pocket."""
-        running = deepest = Decimal(0)
-        for amount in self.amounts.values():
-            running += amount
-            deepest = min(deepest, running)
-        return -deepest
+        return 0 - min(accumulate(self.amounts.values(), initial=Decimal(0)))
 
     def npv(self, rate: Decimal) -> Decimal:
         factor = (1 + rate) ** (Decimal(1) / self.per_year)
@@ -83,30 +78,24 @@ def read_flows(paper: Workpaper) -> Flows | None:
     if len(tables) + bool(listed) > 1:
         raise InputError("give one set of cash flows")
     if tables:
-        (steps, per_year), amounts, places = (
-            _steps(tables[0]),
-            tables[0].amounts("amount"),
-            tables[0].places(),
-        )
+        amounts, places = tables[0].amounts("amount"), tables[0].places()
+        steps, per_year = _steps(tables[0])
     elif listed:
-        steps, per_year, amounts, places = (
-            list(range(len(listed))),
-            1,
-            listed,
-            paper.settings.places("cash_flows"),
-        )
+        amounts, places = listed, paper.settings.places("cash_flows")
+        steps, per_year = list(range(len(listed))), 1
     else:
         return None
-    if not steps:
-        raise InputError(f"{tables[0].sheet.name} has no rows below its header")
-    # Flows numbered from 1 are a step away, and the investment is what happens today.
-    investment = paper.settings["investment"]
-    adds_investment = investment is not None and min(amounts) >= 0
-    first = 0 if min(steps) == 1 and adds_investment else min(steps)
-    if adds_investment and first:
+    investment, spent = paper.settings["investment"], -total(a for a in amounts if a < 0)
+    if spent and investment and spent < investment:
         raise InputError(
-            "the cash flows hold no outlay; add the investment as a negative flow on its date"
+            f"the investment is {shown(investment)}, but the cash flows spend only {shown(spent)}; "
+            "put all of it among them"
         )
+    # Flows numbered from 1 are a step away, and the investment is what happens today.
+    adds_investment = not spent
+    first = 0 if min(steps) == 1 and adds_investment else min(steps)
+    if adds_investment and (first or not investment):
+        raise InputError("the cash flows hold no outlay; add the investment as a negative flow")
     if max(steps) - first > _MOST_YEARS * per_year:
         raise InputError(f"the cash flows span more than {_MOST_YEARS} years")
     if adds_investment and not tables:
@@ -117,13 +106,9 @@ def read_flows(paper: Workpaper) -> Flows | None:
     if adds_investment:
         net[0] -= investment
         places = places + paper.settings.places("investment")
-        paper.notes.append(
-            "The cash flows hold no outlay, so the investment is put at their start."
-        )
+        paper.notes.append("The cash flows hold no outlay, so the investment is put first.")
     if per_year < 365 and (gaps := [step for step in range(max(net)) if step not in net]):
-        paper.notes.append(
-            f"No cash flow is given for step {some(gaps)} after the start; it counts as zero."
-        )
+        paper.notes.append(f"No cash flow is given for step {some(gaps)}; it counts as zero.")
     return Flows(dict(sorted(net.items())), per_year, places)
 
 

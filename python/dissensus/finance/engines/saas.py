@@ -48,88 +48,30 @@ def saas(sheets: Sequence[Sheet] = (), **settings: object) -> Result:
         cells = (rounded(value) if ok else None for value, ok in zip(step, known, strict=True))
         rows.append(Row((month, *cells), sources))
     paper.schedule("Months", _FIELDS, rows, chart="Cash" if known[-1] else "MRR")
-    return paper.result(
-        "saas", f"SaaS model for {count} months" + f" from {rows[0].cells[0]}" * bool(history)
-    )
+    since = f" from {rows[0].cells[0]}" * bool(history)
+    return paper.result("saas", f"SaaS model for {count} months{since}")
 
 
 def _figures(paper: Workpaper, model: Model, steps: list[Step]) -> None:
-    last, when = steps[-1], f"in month {len(steps)}"
-    sources = cite(model.places(*REVENUE_DRIVERS, "arpa_growth"))
-    paper.figure(
-        "ending_customers",
-        f"Customers {when}",
-        rounded(last.customers),
-        "count",
-        _FIELDS[1].formula,
-        sources,
-    )
-    paper.figure("ending_mrr", f"MRR {when}", last.mrr, "money", _FIELDS[2].formula, sources)
-    paper.figure("ending_arr", f"ARR {when}", last.mrr * 12, "money", "MRR x 12", sources)
-    paper.figure(
-        "total_revenue",
-        "Total revenue",
-        total(s.mrr for s in steps),
-        "money",
-        "sum of each month's MRR",
-        sources,
-    )
+    last, when = steps[-1], f"month {len(steps)}"
+    figure = paper.citing(model.places(*REVENUE_DRIVERS, "arpa_growth"))
+    figure("Ending customers", rounded(last.customers), _FIELDS[1].formula, "count", remark=when)
+    figure("Ending MRR", last.mrr, _FIELDS[2].formula, remark=when)
+    figure("Ending ARR", last.mrr * 12, "MRR x 12", remark=when)
+    figure("Total revenue", total(step.mrr for step in steps), "sum of each month's MRR")
 
-    sources, costless, cashless = (
-        cite(model.places()),
-        model.lacking(*COST_DRIVERS),
-        model.lacking(*CASH_DRIVERS),
-    )
-    costs = total(step.cogs + step.opex for step in steps)
+    figure = paper.citing(model.places(), needs=model.lacking(*COST_DRIVERS))
+    figure("Total costs", total(s.cogs + s.opex for s in steps), "sum of each month's COGS + opex")
     losses = [number for number, step in enumerate(steps, 1) if step.ebitda < 0]
     even = None if last.ebitda < 0 else max(losses, default=0) + 1
+    formula = "first month from which EBITDA stays at or above zero"
+    figure("Break-even month", even, formula, "count", unless=f"still at a loss in {when}")
+
+    figure = paper.citing(model.places(), needs=model.lacking(*CASH_DRIVERS))
     lowest = min(step.cash for step in steps)
-    paper.figure(
-        "total_costs",
-        "Total costs",
-        None if costless else costs,
-        "money",
-        "sum of each month's COGS + opex",
-        sources,
-        unless=costless,
-    )
-    paper.figure(
-        "break_even",
-        "Break-even month",
-        None if costless else even,
-        "count",
-        "first month from which EBITDA stays at or above zero",
-        sources,
-        unless=costless or f"still at a loss {when}",
-    )
-    paper.figure(
-        "ending_cash",
-        f"Cash {when}",
-        None if cashless else last.cash,
-        "money",
-        "opening cash + sum of EBITDA",
-        sources,
-        unless=cashless,
-    )
-    paper.figure(
-        "lowest_cash",
-        "Lowest cash",
-        None if cashless else lowest,
-        "money",
-        "least cash of any month",
-        sources,
-        None if cashless else lowest >= 0,
-        unless=cashless,
-    )
-    paper.figure(
-        "runway",
-        "Runway",
-        None if cashless else model.runway(steps),
-        "months",
-        RUNWAY,
-        sources,
-        unless=cashless or f"cash lasts past month {len(steps)}",
-    )
+    figure("Ending cash", last.cash, "opening cash + sum of EBITDA", remark=when)
+    figure("Lowest cash", lowest, "least cash of any month", good=lowest >= 0)
+    figure("Runway", model.runway(steps), RUNWAY, "months", unless=f"cash lasts past {when}")
 
 
 def _backtest(paper: Workpaper, history: list[Month]) -> None:
@@ -143,12 +85,5 @@ def _backtest(paper: Workpaper, history: list[Month]) -> None:
     if ahead <= 2 * _HELD_OUT and not model.lacking(*REVENUE_DRIVERS):
         error = ratio(model.run(ahead)[-1].mrr - last.mrr, last.mrr)
         formula = f"MRR for {last.period} as fitted up to {seen[-1].period} / actual - 1"
-        paper.figure(
-            "backtest_error",
-            "Backtest error",
-            error,
-            "rate",
-            formula,
-            cite(model.places() + last.places),
-            unless="no MRR",
-        )
+        figure = paper.citing(model.places() + last.places)
+        figure("Backtest error", error, formula, "rate", unless="no MRR")

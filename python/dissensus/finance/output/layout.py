@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from dissensus.finance.result import Figure, Schedule, shown
+from dissensus.finance.result import VERDICTS, Figure, Schedule, shown
 
 ROWS_ON_A_PAGE = 1000
 
 
 def verdict(figure: Figure) -> str:
-    judged = {True: "favourable", False: "unfavourable", None: ""}[figure.favourable]
-    return ", ".join(filter(None, (judged, figure.remark)))
+    return ", ".join(filter(None, (VERDICTS[figure.favourable], figure.remark)))
 
 
 def listed(sources: Sequence[str], most: int = 120) -> str:

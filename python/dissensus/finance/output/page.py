@@ -35,8 +35,7 @@ def html(result: Result) -> bytes:
 def _bars(schedule: Schedule) -> list[_Bar]:
     if schedule.chart is None:
         return []
-    names = [field.name for field in schedule.fields]
-    labels = schedule.column("Period" if "Period" in names else names[0])[-_MOST_BARS:]
+    labels = schedule.column(schedule.fields[0].name)[-_MOST_BARS:]
     values = [Decimal(value or 0) for value in schedule.column(schedule.chart)[-_MOST_BARS:]]
     high, low = max([Decimal(0), *values]), min([Decimal(0), *values])
     scale = 100 / float(high - low or 1)
@@ -44,7 +43,7 @@ def _bars(schedule: Schedule) -> list[_Bar]:
     return [
         _Bar(
             str(label),
-            shown(v, "money"),
+            shown(v),
             float(high - max(v, zero)) * scale,
             float(abs(v)) * scale,
             v < 0,

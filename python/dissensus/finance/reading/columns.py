@@ -5,7 +5,7 @@ the same column that has only one reading, or else one in a like column. Otherwi
 """
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TypeVar
 
 from dissensus.errors import InputError
 from dissensus.finance.reading.dates import Period, read_date, read_period
-from dissensus.finance.reading.headings import Heading
+from dissensus.finance.reading.headings import Heading, plain
 from dissensus.finance.reading.numbers import Number, common_currency, read_number
 from dissensus.finance.reading.sheets import Cell, Sheet
 
@@ -57,6 +57,29 @@ class Column:
     def texts(self) -> list[str]:
         known = {cell: _text(cell) for cell in set(self.cells)}
         return [known[cell] for cell in self.cells]
+
+    def names(self) -> list[str]:
+        """As `texts`, but none may be blank."""
+        return self.filled([text or None for text in self.texts()])
+
+    def folded(self) -> list[str]:
+        """The texts as they are compared: "ACME Ltd." and "Acme Ltd" are one."""
+        known = {cell: plain(text := _text(cell)) or text for cell in set(self.cells)}
+        return [known[cell] for cell in self.cells]
+
+    def choices(self, meanings: Mapping[str, T], problem: str) -> list[T]:
+        """What each cell stands for, by its key."""
+        keys = self.folded()
+        if unknown := set(keys) - meanings.keys():
+            self.refuse(next(at for at, key in enumerate(keys) if key in unknown), problem)
+        return [meanings[key] for key in keys]
+
+    def refuse_repeats(self, keys: Iterable[object], problem: str) -> None:
+        first: dict[object, int] = {}
+        for at, key in enumerate(keys):
+            if first.setdefault(key, at) != at:
+                row = self.sheet.row_number(self.rows[first[key]])
+                self.refuse(at, f"{problem}, first in row {row}")
 
     def dates(self) -> list[date | None]:
         return self._calendar(read_date, "a date; write it like 2026-03-31")
@@ -187,6 +210,11 @@ def _rate_cells(column: Column) -> list[tuple[Decimal | None, bool]]:
             column.refuse(at, "is not a rate; write it like 12.5%")
         found.append((min(possible, key=abs), number.percent))  # No rate runs to thousands.
     return found
+
+
+def synonyms(names: Mapping[T, str]) -> dict[str, T]:
+    """For `Column.choices`, from each meaning's names between commas."""
+    return {plain(name): meaning for meaning, listed in names.items() for name in listed.split(",")}
 
 
 def link(columns: Iterable[Column]) -> None:

@@ -18,6 +18,9 @@ _TITLE_SCALE = re.compile(
     r"|(?<![\w.])(k|m|mio)\.? ?(?:(?-i:USD|EUR|GBP|CHF|SEK|NOK|DKK)\b|[$€£])",
     re.I,
 )
+_TITLE_CURRENCY = re.compile(
+    rf"(?:\bin +|\(|currency:?\s*|^(?=\S+$))((?-i:{_CODES})\b|[€£])", re.I | re.M
+)
 
 
 class Heading(NamedTuple):
@@ -33,7 +36,8 @@ def words(text: object) -> list[str]:
 
 def plain(text: object) -> str:
     """The text without letter case, spacing or punctuation, which people vary freely."""
-    return "".join(_WORDS.findall(unicodedata.normalize("NFKC", str(text)).casefold()))
+    folded = unicodedata.normalize("NFKC", str(text)).casefold()
+    return folded if folded.isalnum() else "".join(_WORDS.findall(folded))
 
 
 @lru_cache(maxsize=4096)
@@ -51,7 +55,9 @@ def read_heading(text: str) -> Heading:
     return Heading(name, currency, scale, percent)
 
 
-def scale_in_title(text: str) -> int:
-    """1,000 for a title that says "in thousands" or "$000s"."""
+def read_title(text: str) -> Heading:
+    """What the lines above a table say of its amounts, such as "in thousands" or "(EUR)"."""
     found = _TITLE_SCALE.search(text)
-    return SCALES[(found[1] or found[2] or found[3]).lower()] if found else 1
+    scale = SCALES[(found[1] or found[2] or found[3]).lower()] if found else 1
+    named = {currency_named(name) for name in _TITLE_CURRENCY.findall(text)}
+    return Heading("", named.pop() if len(named) == 1 else None, scale, False)

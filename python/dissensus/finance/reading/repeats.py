@@ -9,7 +9,8 @@ from dissensus.finance.reading.tables import Schema, Table, rows_named
 
 _WORD = r"(?:grand\s*|sub[-\s]*)?totals?|summe|zwischensumme|gesamt(?:summe)?|totaal|totale"
 _SURELY_TOTAL = re.compile(rf"\W*(?:{_WORD}|sum)\W*", re.I)
-_MAYBE_TOTAL = re.compile(rf"^\W*(?:{_WORD}|sum of)\b|\b(?:{_WORD})\W*$", re.I)
+_MAYBE_TOTAL = re.compile(rf"^\W*(?:{_WORD}|sum of|sum(?=\W*$))\b|\b(?:{_WORD})\W*$", re.I)
+_HINT = re.compile("tota|sum|gesamt", re.I)  # Much quicker, and true of every such label.
 
 
 def without_totals(table: Table, schema: Schema, notes: list[str]) -> Table:
@@ -59,7 +60,7 @@ def without_totals(table: Table, schema: Schema, notes: list[str]) -> Table:
             named = rows_named(table.sheet, [table.rows[at] for at in found])
             notes.append(f"{named}: a total, so left out.{verdict}")
     dropped = {*totals, *wrong}
-    return table.only([at for at in range(len(table)) if at not in dropped])
+    return table.where(at not in dropped for at in range(len(table)))
 
 
 def _labels(table: Table, schema: Schema) -> dict[int, str]:
@@ -67,10 +68,8 @@ def _labels(table: Table, schema: Schema) -> dict[int, str]:
     labels: dict[int, str] = {}
     for name, column in table.columns.items():
         if name not in schema.amounts:
-            texts = (
-                cell for cell in set(column.cells) if isinstance(cell, str) and len(cell) < 200
-            )
-            found = {c for c in texts if _MAYBE_TOTAL.search(c) or _SURELY_TOTAL.fullmatch(c)}
+            texts = (c for c in set(column.cells) if isinstance(c, str) and _HINT.search(c[:200]))
+            found = {c for c in texts if len(c) < 200 and _MAYBE_TOTAL.search(c)}
             if found:
                 labels |= {at: str(cell) for at, cell in enumerate(column.cells) if cell in found}
     for at, row in enumerate(table.rows):  # The label may stand in a column that is not read.
@@ -105,4 +104,4 @@ def without_duplicates(table: Table, schema: Schema, notes: list[str]) -> Table:
         notes.append(f"{named}: the same as an earlier row, and counted again.")
         return table
     notes.append(f"{named}: the same as an earlier row, so left out.")
-    return table.only([at for at in range(len(table)) if at not in repeats])
+    return table.where(at not in repeats for at in range(len(table)))

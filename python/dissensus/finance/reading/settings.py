@@ -9,8 +9,9 @@ from typing import Any, Literal
 from dissensus.errors import InputError
 from dissensus.finance.reading.columns import Column, link, rates
 from dissensus.finance.reading.headings import read_heading
+from dissensus.finance.reading.numbers import read_number
 from dissensus.finance.reading.sheets import Cell, Conventions, Sheet
-from dissensus.finance.reading.tables import Place, Schema, Table
+from dissensus.finance.reading.tables import Place, Schema, Table, some
 
 GIVEN = "given"
 PAIRS = Schema({"key": "setting,assumption,parameter,field", "value": ""}, ("key", "value"))
@@ -57,6 +58,9 @@ class Settings:
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
 
+    def __contains__(self, name: str) -> bool:
+        return self.values[name] is not None
+
     def places(self, *names: str) -> list[Place]:
         return [place for name in names for place in self._places.get(name, ())]
 
@@ -93,8 +97,7 @@ class Settings:
             if near := get_close_matches(read_heading(key).name, unset, 1, 0.8):
                 raise InputError(f"{sheet.name}: no setting {key!r}; is it {unset[near[0]]}?")
         if unknown:
-            listed = ", ".join(map(repr, list(dict.fromkeys(unknown))[:10]))
-            notes.append(f"{sheet.name}: not used: {listed}.")
+            notes.append(f"{sheet.name}: not used: {some(list(dict.fromkeys(unknown)))}.")
 
     def _take_given(self, key: str, value: object, conventions: Conventions) -> None:
         heading = read_heading(key)
@@ -106,8 +109,10 @@ class Settings:
         ]
         if len(cells) > 1 and not self._known[name].many:
             raise InputError(f"{name} takes one value")
-        # The options describe the files. What is typed beside them speaks for itself.
-        sheet = Sheet(GIVEN, [], ",", conventions=Conventions(dates=conventions.dates))
+        # The options describe the files. What is typed beside them needs one only if it is unclear.
+        unclear = all(None not in read_number(cell)[:2] for cell in cells)
+        chosen = Conventions(conventions.decimal if unclear else None, conventions.dates)
+        sheet = Sheet(GIVEN, [], ",", conventions=chosen)
         self.columns[name] = Column(sheet, heading, cells, range(len(cells)), lambda _: name)
         self._places[name] = [(GIVEN, name)]
 

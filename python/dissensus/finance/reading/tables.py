@@ -1,7 +1,7 @@
 """Finding an engine's table on a sheet, and keeping only the rows that are data."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, partial
@@ -9,8 +9,8 @@ from functools import cached_property, partial
 from dissensus.errors import InputError
 from dissensus.finance.reading.columns import Column, link
 from dissensus.finance.reading.dates import read_period
-from dissensus.finance.reading.headings import Heading, plain, read_heading, scale_in_title
-from dissensus.finance.reading.numbers import common_currency, currency_named
+from dissensus.finance.reading.headings import Heading, plain, read_heading, read_title
+from dissensus.finance.reading.numbers import CURRENCIES, common_currency, currency_named
 from dissensus.finance.reading.sheets import Cell, Sheet
 
 _TITLE_ROWS = 30
@@ -21,9 +21,10 @@ Place = tuple[str, int | str]
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns that an engine reads. Each maps to its other headings, the best first."""
+    """The columns that an engine reads. Any table may also have one for the currency."""
 
     columns: Mapping[str, str]
+    """Each one's headings, the best first. Its own name comes first unless it is listed."""
     required: tuple[str, ...]
     """Columns that the table must have. "a|b" asks for either."""
     amounts: tuple[str, ...] = ()
@@ -39,8 +40,8 @@ class Schema:
     def headings(self) -> dict[str, tuple[str, int]]:
         return {
             read_heading(heading).name: (name, rank)
-            for name, others in self.columns.items()
-            for rank, heading in reversed(list(enumerate([*others.split(","), name])))
+            for name, others in {"currency": "ccy,currency code", **self.columns}.items()
+            for rank, heading in enumerate([name, *others.split(",")])
             if heading
         }
 
@@ -66,8 +67,6 @@ class Table:
     sheet: Sheet
     columns: dict[str, Column]
     rows: Sequence[int]
-    unread: list[str]
-    """The headings that the schema does not know."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -85,11 +84,14 @@ class Table:
     def row_name(self, row: int) -> str:
         return f"{self.sheet.name}, row {self.sheet.row_number(row)}"
 
+    def where(self, wanted: Iterable[object]) -> "Table":
+        return self.only([at for at, keep in enumerate(wanted) if keep])
+
     def only(self, kept: Sequence[int]) -> "Table":
         if len(kept) == len(self):
             return self
         columns = {name: column.only(kept) for name, column in self.columns.items()}
-        return Table(self.sheet, columns, [self.rows[at] for at in kept], self.unread)
+        return Table(self.sheet, columns, [self.rows[at] for at in kept])
 
     def places(self) -> list[Place]:
         name, first = self.sheet.name, self.sheet.row_number(0)
@@ -147,24 +149,37 @@ def cut_table(sheet: Sheet, schema: Schema, top: int, notes: list[str]) -> Table
     for index in captions:
         del body[index]
 
-    titles = " ".join(str(cell) for row in sheet.rows[:top] for cell in row)
+    title = read_title("\n".join(str(cell).strip() for row in sheet.rows[:top] for cell in row))
+    unread = [at for at in range(len(header)) if at not in positions.values()]
+    if "currency" not in positions and not any(read_heading(str(c)).currency for c in header):
+        # Whatever its heading: amounts in different currencies must never be added.
+        for at in (at for at in unread if _holds_currencies(row[at] for row in body.values())):
+            positions["currency"] = at
+    if "currency" in positions:
+        title = title._replace(currency=None)
     rows, columns = list(body), {}
     for name, at in positions.items():
-        heading = _heading(header[at], units[at], titles if name in schema.amounts else "")
+        heading = read_heading(str(header[at]))
+        for more in (read_heading(str(units[at])), title)[: 1 + (name in schema.amounts)]:
+            heading = _completed(heading, more)
         place = partial(_cell_name, sheet, at, header[at])
         columns[name] = Column(sheet, heading, [row[at] for row in body.values()], rows, place)
     link(columns[name] for name in schema.amounts if name in columns)
     link(columns[name] for name in schema.dates if name in columns)
     for scale in {columns[name].heading.scale for name in schema.amounts if name in columns} - {1}:
         notes.append(f"{sheet.name} is headed in units of {scale:,}; figures are given in full.")
-    unread = [str(cell) for at, cell in enumerate(header) if cell and at not in positions.values()]
-    return Table(sheet, columns, rows, unread)
+    if ignored := [header[at] for at in unread if header[at] and at != positions.get("currency")]:
+        notes.append(f"{sheet.name}: columns in no figure: {some(ignored)}.")
+    return Table(sheet, columns, rows)
+
+
+def some(items: Sequence[object]) -> str:
+    more = f" and {len(items) - 6:,} more" if len(items) > 6 else ""
+    return ", ".join(map(str, items[:6])) + more
 
 
 def rows_named(sheet: Sheet, rows: Sequence[int]) -> str:
-    shown = ", ".join(str(sheet.row_number(row)) for row in rows[:5])
-    more = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
-    return f"{sheet.name}, row{'s' * (len(rows) > 1)} {shown}{more}"
+    return f"{sheet.name}, row{'s' * (len(rows) > 1)} {some([sheet.row_number(r) for r in rows])}"
 
 
 def _body(sheet: Sheet, header: list[Cell], top: int) -> dict[int, list[Cell]]:
@@ -211,11 +226,14 @@ def _is_units(row: Sequence[Cell], schema: Schema, positions: Mapping[str, int])
     return any(figures) and all(map(is_unit, figures + anchors)) and bool(anchors)
 
 
-def _heading(text: Cell, unit: Cell, titles: str) -> Heading:
-    heading, below = read_heading(str(text)), read_heading(str(unit))
-    scale = next((s for s in (heading.scale, below.scale, scale_in_title(titles)) if s != 1), 1)
-    currency = heading.currency or below.currency
-    return Heading(heading.name, currency, scale, heading.percent or below.percent)
+def _holds_currencies(cells: Iterable[Cell]) -> bool:
+    found = {str(cell).upper() for cell in set(cells)} - {""}
+    return bool(found) and found <= CURRENCIES | set("$€£¥")
+
+
+def _completed(own: Heading, other: Heading) -> Heading:
+    scale = other.scale if own.scale == 1 else own.scale
+    return Heading(own.name, own.currency or other.currency, scale, own.percent or other.percent)
 
 
 def _cell_name(sheet: Sheet, column: int, heading: Cell, row: int) -> str:
