@@ -50,7 +50,8 @@ def report(
         if lines := list(section):
             heading(f"\n{title}")
             for line in lines:
-                say(f"  {'  ' * line.startswith(' ')}{one_line(line)}")
+                indent = len(line) - len(line.lstrip(" "))
+                say(f"  {' ' * indent}{one_line(line)}")
     if decision.state == "HALT":
         typer.echo()
         say(
@@ -91,29 +92,29 @@ def _foundation(decision: Decision) -> Iterator[str]:
         assumptions = decision.disclosure.weakest_assumptions
         for assumption, attack in zip(assumptions, decision.attack.attacks, strict=True):
             yield f"assumes: {assumption}"
-            yield f" attack: {attack}"
+            yield f"  attack: {attack}"
 
 
 def _agents(decision: Decision, claims: bool) -> Iterator[str]:
     for turn in decision.latest:
         yield f"{turn.agent}: {turn.recommendation or f'no recommendation ({turn.failure})'}"
         if turn.claims:
-            yield f" {turn.tally}"
+            yield f"  {turn.tally}"
         for checked in turn.claims:
             if checked.downgrade:
-                yield f" downgraded, as {checked.downgrade}: {checked.claim.text}"
+                yield f"  downgraded, as {checked.downgrade}: {checked.claim.text}"
             elif claims:
                 refs = "".join(f" [{ref}]" for ref in checked.claim.refs)
-                yield f" {checked.step}, {checked.grounding}{refs}: {checked.claim.text}"
+                yield f"  {checked.step}, {checked.grounding}{refs}: {checked.claim.text}"
         for mode in turn.failure_modes:
-            yield f" {mode.kind}: {mode.reason}"
+            yield f"  {mode.kind}: {mode.reason}"
 
 
 def _closed(decision: Decision) -> Iterator[str]:
     for finding in decision.findings:
         if finding.closed:
             yield f"{finding.number}. {finding.kind}: {finding.text}"
-            yield f" {finding.closed}"
+            yield f"  {finding.closed}"
 
 
 def _history(decision: Decision) -> Iterator[str]:

@@ -14,6 +14,7 @@ from dissensus.sandbox.limits import Limits, SandboxError
 
 _DEFAULT_LIMITS = Limits()
 _ISSUES_SHOWN = 20
+_LAUNCHER_FRAME = re.compile(r'(?<=most recent call last\):\n)  File "<string>".*\n(?:    .*\n)*')
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -51,7 +52,7 @@ class Sandbox:
             return Finding(False, str(error))
         except SandboxError as error:
             return Finding(False, f"the sandbox does not work: {error}")
-        output = _CONTROL.sub("\ufffd", execution.output)
+        output = _CONTROL.sub("\ufffd", _LAUNCHER_FRAME.sub("", execution.output))
         fault = self._fault(execution._replace(output=output))
         return Finding(not fault, fault or "it ran to its end", output, notes)
 

@@ -1,3 +1,4 @@
+import random
 from decimal import Decimal
 
 import pytest
@@ -5,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dissensus.protocols.hardening import ContextEntry, Figure
-from dissensus.protocols.hardening.figures import unmatched
+from dissensus.protocols.hardening.amounts import amounts
+from dissensus.protocols.hardening.figures import _matches, _Numbers, unmatched
 
 BOOKS = ContextEntry(
     "evidence",
@@ -39,6 +41,8 @@ Revenue was $1,465,000 against $1,420,000, and EBITDA $33K.
 Revenue was $1.465M vs $1.42M.
 Revenue was $1.465M against a budget of $1.42M.
 We lost 46 deals.
+Revenue for Mar 2026 was $1.465M.
+May we note that revenue was $1.465M?
 We took in $1.465M.
 The EBITDA variance was -$37,000.
 The EBITDA variance was $−37K.
@@ -104,6 +108,9 @@ EBITDA missed its $70,000 budget by $37K. | $70,000
 We closed 3 deals. | 3
 Revenue for 2026-04 was $1.465M. | 2026-04
 Revenue for 2025 was $1.465M. | 2025
+Revenue in April was $1.465M. | April
+Revenue was 46. | 46
+The Rule of 40 is 40. | 40
 """
 
 
@@ -120,6 +127,8 @@ def test_stated_numbers(line):
         ("Revenue", "Revenue beat its budget at", "The revenue budget was"),
         ("Revenue budget", "Budgeted revenue was", "Revenue was"),
         ("EBITDA variance", "EBITDA beat its budget by", "EBITDA was"),
+        ("Closing cash", "Ending cash is", "Opening cash is"),
+        ("NRR", "NRR is", "GRR is"),
         ("yearly rent", "Annual rent is", "Monthly rent is"),
     ],
 )
@@ -127,6 +136,14 @@ def test_a_lone_figure_is_not_taken_for_another(name, right, wrong):
     evidence = [ContextEntry("evidence", f"{name}: $500.", figures=(Figure(name, 500, "USD"),))]
     assert unmatched(f"{right} $500.", evidence) == []
     assert unmatched(f"{wrong} $500.", evidence) == ["$500"]
+
+
+def test_a_number_in_passing_does_not_stand_in_for_a_figure():
+    text = "A model of 24 months. Runway: 3.3 months. The runway shrank by 2 months."
+    evidence = [ContextEntry("evidence", text, figures=(Figure("Runway", "3.3", "months"),))]
+    assert unmatched("Runway is 24 months.", evidence) == ["24 months"]
+    assert unmatched("Runway is 3.3 months in the model of 24 months.", evidence) == []
+    assert unmatched("Our runway shrank by 2 months.", evidence) == []
 
 
 @given(st.integers(20_000, 10**12), st.sampled_from("KMB"), st.integers(0, 3), st.integers(-3, 3))
@@ -142,3 +159,20 @@ def test_rounding_is_right_to_the_last_stated_digit(value, suffix, places, slip)
 @given(st.text("0123456789$€.,-() eMk%_'٣²", max_size=40))
 def test_evidence_bears_out_its_own_words(text):
     assert unmatched(f"It is {text}", [ContextEntry("evidence", f"It is {text}")]) == []
+
+
+def test_the_index_finds_what_comparing_every_number_finds():
+    rng = random.Random(0)
+    forms = ["${}", "-{}", "{}%", "over {}", "under {}%", "about {}", "({})", "{}k", "1,{}"]
+
+    def some(count):
+        values = (round(rng.lognormvariate(1, 2.5), rng.randint(0, 3)) for _ in range(count))
+        return list(amounts("; ".join(rng.choice(forms).format(value) for value in values)))
+
+    known = [(amount, frozenset([str(n)])) for n, amount in enumerate(some(300))]
+    index, found = _Numbers(known), 0
+    for stated in some(300):
+        expected = {name for actual, name in known if _matches(stated, actual)}
+        assert set(index.names_of(stated)) == expected
+        found += len(expected)
+    assert found > 100

@@ -68,6 +68,13 @@ _NUMBER = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_MONTHS = "January February March April May June July August September October November December"
+_MONTH_NUMBERS = {name[:3]: n for n, name in enumerate(_MONTHS.split(), 1)}
+# "May" and "Jan" are months only beside a number, or after "in".
+_MONTH = re.compile(
+    rf"\b(?:{'|'.join(name for name in _MONTHS.split() if name != 'May')}|(?<=\b[Ii]n )May"
+    rf"|(?:{_any_of(_MONTH_NUMBERS)})(?=\.?[ -]\d))\b"
+)
 _READABLE = re.compile(r"(\d{1,30}|[1-9]\d{0,2}(,\d{3}){1,9})?(\.\d{1,30})?(e[+-]?\d+)?")
 CLAUSE_END = re.compile(r"[;\n]|[,.](?=\s)|\b(?:and|but|while|whereas)\b", re.IGNORECASE)
 _NEAR = 60  # How many characters to either side may qualify a number.
@@ -94,9 +101,11 @@ def unit_of(name: str) -> str:
 
 
 def amounts(text: str) -> Iterator[Amount]:
-    """Every number in the text. Digits that end a name, as in Q3 or SOC2, are no number."""
+    """Every number and month. Digits that end a name, as in Q3 or SOC2, are no number."""
     text = normalize("NFKC", text).replace("−", "-").replace("–", "-")
     for clause in CLAUSE_END.split(text):
+        for name in _MONTH.findall(clause):
+            yield Amount(name, Decimal(_MONTH_NUMBERS[name[:3]]), unit="date month")
         for found in _NUMBER.finditer(clause):
             if found["year"]:
                 yield Amount(found[0], Decimal(found["year"]))

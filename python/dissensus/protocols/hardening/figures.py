@@ -1,6 +1,7 @@
 """Whether the numbers that a claim states are those of the evidence that it cites."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
@@ -19,52 +20,84 @@ _RIVALS = [
     {"daily", "weekly", "monthly", "quarterly", "yearly"},
     {"gross", "net"},
     {"arr", "burn", "cash", "churn", "cog", "ebitda", "irr", "margin", "mrr", "npv", "opex"}
-    | {"profit", "revenue", "runway"},
+    | {"cac", "grr", "ltv", "nrr", "profit", "revenue", "runway"},
+    {"opening", "closing", "lowest", "highest"},
 ]
-_SYNONYMS = {"annual": "yearly", "gross": "gross", "versus": "versus", "vs": "versus"}
+_SYNONYMS = {"starting": "opening", "ending": "closing"}
+_SYNONYMS |= {"annual": "yearly", "gross": "gross", "versus": "versus", "vs": "versus"}
 _COMPARING = frozenset(["against", "compared", "expected", "than", "versus"])
 _STATES_PLAN = re.compile(rf"\b(?:{'|'.join(sorted(_PLANNED))})(?: is| was| of|:)? \(?$")
 
 Known = tuple[Amount, frozenset[str]]  # A number in the evidence, and the words of its name.
+_UNNAMED = frozenset[str]()
+
+
+class _Numbers:
+    """Known numbers in order of size, so that a stated one is compared with few of them."""
+
+    def __init__(self, known: Iterable[Known]) -> None:
+        # The words around a number have been read by now, and would only hide its repeats.
+        self._known = sorted({(a._replace(clause="", lead=""), n) for a, n in known}, key=_size)
+        self.words = _UNNAMED.union(*(name for _, name in self._known))
+
+    def names_of(self, stated: Amount) -> Iterator[frozenset[str]]:
+        """The name of each number that matches."""
+        size = _size((stated, _UNNAMED))
+        slack = 2 * abs(size) * _LOOSEST_BOUND if stated.bound else stated.precision / 2
+        for scale in (1, 100) if stated.unit == "%" else (1,):
+            first = bisect_left(self._known, (size - slack) / scale, key=_size)
+            last = bisect_right(self._known, (size + slack) / scale, key=_size)
+            yield from (
+                name for actual, name in self._known[first:last] if _matches(stated, actual)
+            )
 
 
 def unmatched(claim: str, evidence: Iterable[ContextEntry]) -> list[str]:
     """The numbers in `claim`, as written, that none of the evidence bears out."""
     stated = list(dict.fromkeys(amounts(claim)))
-    if not stated:
-        return []
-    known = [number for entry in evidence for number in _numbers(entry)]
-    names = {name for _, name in known}
+    known = [_numbers(entry) for entry in evidence] if stated else []
 
-    def is_borne_out(amount: Amount) -> bool:
-        meant = _meant(amount, names)
-        return any(name in meant and _matches(amount, actual) for actual, name in known)
+    wrong, incidental, anchored = [], [], set()
+    for amount in stated:
+        names_one = any(_words(amount.clause) & numbers.words for numbers in known)
+        found = (name for numbers in known for name in numbers.names_of(amount))
+        names = {name for name in found if _may_mean(amount, name, names_one)}
+        if any(names):
+            anchored.add(amount.clause)
+        elif not names:
+            wrong.append(amount)
+        elif names_one:
+            incidental.append(amount)
+    # The 24 in a report's title may go with the runway, but "the runway is 24 months" is wrong.
+    wrong = wrong or [amount for amount in incidental if amount.clause not in anchored]
+    return list(dict.fromkeys(amount.text for amount in wrong))
 
-    return list(dict.fromkeys(amount.text for amount in stated if not is_borne_out(amount)))
 
-
-def _meant(amount: Amount, names: set[frozenset[str]]) -> set[frozenset[str]]:
-    """The names that a number may go by, given its clause. The empty name is always one."""
+def _may_mean(amount: Amount, name: frozenset[str], names_one: bool) -> bool:
+    """Whether a number may be the figure `name`, given that its clause `names_one` or none."""
+    if not name:
+        return True
     words = _words(amount.clause)
     # "EBITDA was $1.465M" is wrong if that is the revenue.
-    meant = {name for name in names if name & words} or names
-
-    def is_another(name: frozenset[str]) -> bool:
-        if any(words & kin and name & kin and not words & name & kin for kin in _RIVALS):
-            return True
-        # So is "revenue was $1.42M" if that is its budget, and the other way round.
-        if _STATES_PLAN.search(amount.lead):
-            return bool(name & words) and not name & _PLANNED
-        is_planned = name & _PLANNED and name - _PLANNED and name - _PLANNED <= words
-        return bool(is_planned) and not words & (_PLANNED | _COMPARING)
-
-    return {name for name in meant if not is_another(name)} | {frozenset()}
+    if names_one and not name & words:
+        return False
+    if any(words & kin and name & kin and not words & name & kin for kin in _RIVALS):
+        return False
+    # So is "revenue was $1.42M" if that is its budget, and the other way round.
+    if _STATES_PLAN.search(amount.lead):
+        return not name & words or bool(name & _PLANNED)
+    is_planned = name & _PLANNED and name - _PLANNED and name - _PLANNED <= words
+    return not is_planned or bool(words & (_PLANNED | _COMPARING))
 
 
 @lru_cache(maxsize=64)  # Most claims in a decision cite the same few entries.
-def _numbers(entry: ContextEntry) -> tuple[Known, ...]:
-    # The words around a number have been read by now, and would only hide its repeats.
-    return tuple({(a._replace(clause="", lead=""), name) for a, name in _read(entry)})
+def _numbers(entry: ContextEntry) -> _Numbers:
+    return _Numbers(_read(entry))
+
+
+def _size(known: Known) -> Decimal:
+    """Numbers that cannot be read come first."""
+    return Decimal(-1) if known[0].value is None else abs(known[0].value)
 
 
 def _read(entry: ContextEntry) -> Iterator[Known]:
@@ -73,17 +106,22 @@ def _read(entry: ContextEntry) -> Iterator[Known]:
         either = bool(DOWN.search(figure.name.replace("_", " ")))
         actual = Amount("", figure.value, unit=unit_of(figure.unit), either_sign=either)
         yield actual, _words(figure.name)
-    figures = [Amount("", figure.value, unit=unit_of(figure.unit)) for figure in entry.figures]
-    texts = [(entry.text, frozenset[str]()), *((f.name, _words(f.name)) for f in entry.figures)]
-    for text, name in texts:
-        for amount in amounts(text):
-            # Where the text repeats a figure, the figure has the name, the unit and every digit.
-            if not name and any(_matches(amount._replace(either_sign=True), f) for f in figures):
-                continue
-            # "46 deals" and "week 12" bear out neither "$46" nor "12 months".
-            size = abs(amount.value or Decimal(0))
-            is_count = not amount.unit and 1 <= size < _SMALLEST_BARE_SUM
-            yield amount._replace(unit="count") if is_count else amount, name
+    figures = _Numbers(
+        (Amount("", f.value, unit=unit_of(f.unit)), _words(f.name)) for f in entry.figures
+    )
+    for amount in amounts(entry.text):
+        # Where the text repeats a figure, the figure has the name, the unit and every digit.
+        if not list(figures.names_of(amount._replace(either_sign=True))):
+            yield _counted(amount), _UNNAMED
+            yield _counted(amount), _words(amount.clause) & figures.words
+    for figure in entry.figures:
+        yield from ((_counted(amount), _UNNAMED) for amount in amounts(figure.name))
+
+
+def _counted(amount: Amount) -> Amount:
+    """A count, as in "46 deals" or "week 12", bears out neither "$46" nor "12 months"."""
+    is_count = not amount.unit and 1 <= abs(amount.value or 0) < _SMALLEST_BARE_SUM
+    return amount._replace(unit="count") if is_count else amount
 
 
 @lru_cache(maxsize=1)  # A clause may hold many numbers.

@@ -1,6 +1,7 @@
 """Whether the words of a claim are those of the evidence that it cites, negations included."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -26,12 +27,15 @@ class _Clause(NamedTuple):
     has_number: bool
 
 
+_Holders = dict[str, list[_Clause]]  # For each stem, the clauses that hold it.
+
+
 def unsupported(claim: str, evidence: Iterable[ContextEntry]) -> str | None:
     """Why the evidence does not say what the claim does. Its numbers are checked elsewhere."""
-    known = [clause for entry in evidence for clause in _said_in(entry)]
-    stems = frozenset[str]().union(*(clause.stems for clause in known))
+    known = [_said_in(entry) for entry in evidence]
     clauses = list(dict.fromkeys(_clauses(claim)))
-    if not any(clause.stems & stems for clause in clauses):
+    stems = {stem for c in clauses for stem in c.stems if any(stem in said for said in known)}
+    if not stems:
         return "the evidence is about something else"
     for clause in clauses:
         # A right number vouches for the words around it, and "However" claims nothing.
@@ -46,19 +50,23 @@ def unsupported(claim: str, evidence: Iterable[ContextEntry]) -> str | None:
     return None
 
 
-def _nearest(clause: _Clause, known: list[_Clause]) -> list[_Clause]:
+def _nearest(clause: _Clause, known: list[_Holders]) -> list[_Clause]:
     """The clauses that share most words with it. A number is compared with numbers."""
-    known = [other for other in known if other.has_number or not clause.has_number]
-    shared = [len(clause.stems & other.stems) for other in known]
-    most = max(shared, default=0)
-    return [other for other, count in zip(known, shared, strict=True) if count == most > 0]
+    others = (c for said in known for stem in sorted(clause.stems) for c in said.get(stem, ()))
+    shared = Counter(other for other in others if other.has_number or not clause.has_number)
+    most = max(shared.values(), default=0)
+    return [other for other, count in shared.items() if count == most]
 
 
 @lru_cache(maxsize=64)  # Most claims in a decision cite the same few entries.
-def _said_in(entry: ContextEntry) -> tuple[_Clause, ...]:
+def _said_in(entry: ContextEntry) -> _Holders:
     names = (clause for figure in entry.figures for clause in _clauses(figure.name))
     figures = (name._replace(has_number=True) for name in names)
-    return tuple(dict.fromkeys([*_clauses(entry.text), *figures]))
+    holders: _Holders = {}
+    for clause in dict.fromkeys([*_clauses(entry.text), *figures]):
+        for stem in clause.stems:
+            holders.setdefault(stem, []).append(clause)
+    return holders
 
 
 def _clauses(text: str) -> Iterator[_Clause]:
