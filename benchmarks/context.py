@@ -2,8 +2,8 @@
 
 python -m benchmarks.context speed|stored|quality DATA_FOLDER
 
-Each entry joins two runs of 4 to 15 words, cut at random from real answers. Times are medians,
-and CPU time unless they say otherwise.
+Each entry joins two runs of 4 to 15 words, cut at random from real answers. Times of single
+calls are medians; the others are CPU time.
 """
 
 import json
@@ -22,7 +22,7 @@ from dissensus.protocols.hardening.wording import NEAR_DUPLICATE, repeats
 from dissensus.store.context import StoredContext
 from dissensus.store.ledger import Ledger
 
-QUERIES = 200
+QUERIES = 100
 
 
 class Dense:
@@ -96,7 +96,6 @@ def stored(folder):
         print(f"  add_all: {1e6 * taken / len(entries):.1f} us an entry")
         context = StoredContext(ledger)
         print(f"  opening: {seconds(len, context):.2f} s")
-        print(f"  first call of related: {seconds(context.related, 'first'):.2f} s")
         time_calls(context, entries, sessions)
         peek = spread(lambda s: context.search(s["task"], read=False), sessions[:QUERIES])
         print(f"  search by a question, read=False: {peek}")

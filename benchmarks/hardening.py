@@ -18,6 +18,8 @@ import msgspec
 
 from dissensus.protocols import hardening as h
 from dissensus.protocols.hardening.figures import unmatched
+from dissensus.protocols.hardening.screening import screen
+from dissensus.sandbox import Sandbox
 from dissensus.store.decisions import Decisions
 from dissensus.store.ledger import Ledger
 
@@ -79,8 +81,16 @@ def figures(count):
     show("  the first time that they are cited", lambda: unmatched(claim, next(fresh)), repeat=2)
 
 
+def sandbox():
+    def run():
+        assert screen("```python\nprint(6 * 7)\n```", Sandbox()).passed
+
+    show("trying a line of code in the sandbox", run)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         decisions(Path(folder) / "decisions.db")
     figures(100)
     figures(1000)
+    sandbox()

@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -44,6 +45,7 @@ class Decisions:
         self.ledger = ledger
         self.context = StoredContext(ledger) if context is None else context
         self._runner = runner
+        self._playbook = lru_cache(_REMEMBERED)(partial(StoredPlaybook, ledger))
         self._recent: dict[str, Decision] = {}  # By the signature of its last entry.
         self._listing = Listing(ledger)
 
@@ -137,7 +139,7 @@ class Decisions:
             evidence=tuple(entry for entry in shown if entry.kind == "evidence"),
             notes=tuple(entry for entry in shown if entry.kind not in ("evidence", "decision")),
             related=self.related(id),
-            playbook=StoredPlaybook(self.ledger, role.name).render() if role else "",
+            playbook=self._playbook(role.name).render() if role else "",
             disclosure=decision.disclosure,
             attack=decision.attack,
             turns=decision.latest,
@@ -250,7 +252,7 @@ class Decisions:
             return
         for turn in decision.supporters:
             if said := turn.compression:
-                playbook = StoredPlaybook(self.ledger, turn.agent)
+                playbook = self._playbook(turn.agent)
                 used = [bullet.id for bullet in playbook.bullets if bullet.id in said.bullets_used]
                 deltas: list[Delta] = [Increment(bullet, confirmed) for bullet in used]
                 if confirmed:

@@ -120,7 +120,7 @@ def _read(entry: ContextEntry) -> Iterator[Known]:
 
 def _counted(amount: Amount) -> Amount:
     """A count, as in "46 deals" or "week 12", bears out neither "$46" nor "12 months"."""
-    is_count = not amount.unit and 1 <= abs(amount.value or 0) < _SMALLEST_BARE_SUM
+    is_count = not amount.unit and 1 <= abs(amount.value or Decimal(0)) < _SMALLEST_BARE_SUM
     return amount._replace(unit="count") if is_count else amount
 
 

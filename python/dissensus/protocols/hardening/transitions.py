@@ -39,8 +39,11 @@ TRANSITIONS: dict[tuple[str, str], dict[str, State]] = {
     (State.LOCKED, "completed"): {"workflow done": State.CONVERGED},
 }
 
-MOVES = [
-    (state, move, following)
-    for (state, _), moves in TRANSITIONS.items()
-    for move, following in moves.items()
-]
+# Two events may make the same move, and a diagram shows it once.
+MOVES = list(
+    dict.fromkeys(
+        (state, move, following)
+        for (state, _), moves in TRANSITIONS.items()
+        for move, following in moves.items()
+    )
+)
