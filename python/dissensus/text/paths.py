@@ -68,8 +68,11 @@ def json_answer(reply: str) -> str | None:
         return None
     # With no field marked as the answer, a lone field is read as prose and a record as a whole.
     if len(fields) == 1:
-        return "{}: {}".format(*fields.popitem())
-    return msgspec.json.encode(fields, order="sorted").decode() if fields else ""
+        [(name, value)] = fields.items()
+        # A name of one letter would read as a choice.
+        if len(name) > 1 and not _as_text(value).startswith("{"):
+            return f"{name}: {value}"
+    return _as_text(fields)
 
 
 def _path(text: object, answer: object, confidence: object) -> Path:
@@ -86,7 +89,13 @@ def _as_text(value: object) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, (list, tuple)):
-        return ", ".join(map(str, value))
+        return ", ".join(_as_text(v) if isinstance(v, Mapping) else str(v) for v in value)
+    if isinstance(value, Mapping):  # As JSON, a record is compared whole and in any order.
+        try:
+            record = msgspec.json.encode(dict(value), order="sorted", enc_hook=str)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"a record must be JSON: {error}") from None
+        return record.decode() if value else ""
     return "" if value is None else str(value)
 
 

@@ -1,3 +1,4 @@
+import json
 import math
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -132,3 +133,19 @@ def test_batch_and_threads_change_nothing():
 def test_the_page_holds_the_current_diagram(examples):
     moves = [(state, event, following) for (state, event), following in MOVES.items()]
     assert mermaid(moves) in (examples.parent / "docs" / "verification.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda r: {"result": r}, lambda r: {"answer": [r]}, lambda r: json.dumps({"plan": r})]
+)
+def test_a_record_is_compared_whole_and_in_any_order(wrap):
+    records = [{"x": 1, "y": 2}, {"x": 3, "y": 2}, {"y": 2, "x": 1}]
+    verdict = ds.verify(map(wrap, records), "Which point is it?")
+    assert verdict.supporters == [0, 2]
+    assert '{"x":1,"y":2}' in verdict.claim
+
+
+def test_a_long_transcript_without_names_is_no_panel():
+    turns = [{"text": f"The answer is {n}."} for n in range(1100)]
+    [row] = ds.evaluate({"turns": turns}).to_pylist()
+    assert (row["status"], row["verdict"]) == ("ok", None)

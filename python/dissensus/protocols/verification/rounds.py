@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dissensus import _core
 from dissensus.sessions import Session, Turn
+from dissensus.text.claims import MOST_PATHS
 
 # They run the session, and are not among its paths unless they give an answer.
 _HOSTS = frozenset(
@@ -76,7 +77,8 @@ def _rounds(turns: list[Turn], answering: set[int], always: bool) -> list[Round]
     # Whoever only talks is a path too: leaving them out could make a minority look unanimous.
     talkers = {speaker: [n] for n, speaker in speakers.items() if speaker not in answers}
     paths = [*answers.values(), *talkers.values()]
-    if not paths:
+    # So many paths that nobody asked for are a long transcript without names, and no panel.
+    if not paths or (len(paths) > MOST_PATHS and not declared and not always):
         return []
     ballots: list[list[int]] = [[] for _ in range(max(map(len, paths)) - 1)]
     for said in paths:
