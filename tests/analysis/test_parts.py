@@ -71,6 +71,11 @@ def test_a_killed_run_resumes(logs, tmp_path):
     written = {path: path.stat().st_ino for path in out.glob("part-*")}
     assert len(written) == 5
     assert not (out / "_SUCCESS").exists()
+    # As 0.1.0 left it.
+    manifest = json.loads((out / "_dissensus.json").read_text())
+    del manifest["settings"]["--protocol flag"]
+    manifest["settings"]["dissensus version"] = "0.1.0"
+    (out / "_dissensus.json").write_text(json.dumps(manifest))
 
     batches = []
     into(f"{out}/", logs, batches.append)

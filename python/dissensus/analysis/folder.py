@@ -9,7 +9,6 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ from dissensus.errors import InputError
 from dissensus.files import check_version, replacing
 from dissensus.logs.sources import MANIFEST, Source
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # It covers the parts' columns too.
 DONE = "_SUCCESS"
 
 
@@ -52,7 +51,7 @@ def results_folder(
             for draft in folder.glob(pattern):
                 draft.unlink()
         wanted = Manifest(
-            settings={"dissensus version": version("dissensus"), **settings.fingerprint()},
+            settings=settings.fingerprint(),
             inputs=[(source.name, source.size, source.modified) for source in sources],
             parts=[],
         )
