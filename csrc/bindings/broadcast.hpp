@@ -26,6 +26,7 @@ class Broadcast {
 
     // Axes that continue one another in every array are merged, so that runs are long.
     const size_t k = arrays.size();
+    strides_.reserve(k * shape.size());
     for (size_t axis = shape.size(); axis-- > 0;) {
       count *= shape[axis];
       if (shape[axis] == 1) continue;

@@ -31,6 +31,7 @@ py::object disagreement(const py::tuple& positions, py::handle out, py::handle t
   const size_t k = positions.size();
   if (k < 2) refuse("disagreement needs two or more positions, each its own argument; got {}", k);
   std::vector<py::handle> values;
+  values.reserve(k);
   for (const py::handle position : positions) values.push_back(position);
   if (std::ranges::any_of(values, on_gpu)) return call_gpu("disagreement", threads, positions, out);
   const auto arrays = float_arrays(values, {});

@@ -46,7 +46,9 @@ def test_every_half_precision_number_is_read_exactly():
     assert_array_equal(ds.project(halves, np.ones(32, np.float16), -1), halves)
 
 
-@pytest.mark.parametrize(("n", "m"), [(1, 70), (70, 1), (2, 3), (5, 131), (67, 9), (97, 101)])
+@pytest.mark.parametrize(
+    ("n", "m"), [(1, 70), (70, 1), (2, 3), (5, 131), (67, 9), (9, 460), (97, 101)]
+)
 def test_cosine_matrix(rng, dtype, n, m):
     for dim in [1, 3, 17, 64, 100]:
         a, b = (rng.normal(0.3, size=(rows, dim)).astype(dtype) for rows in (n, m))
@@ -55,9 +57,9 @@ def test_cosine_matrix(rng, dtype, n, m):
         assert_close(ds.cosine_matrix(a, b), reference.cosine_matrix(a, b), dtype)
 
 
-@pytest.mark.parametrize("k", [2, 3, 4, 5, 6, 9])
+@pytest.mark.parametrize("k", [2, 3, 4, 5, 6, 7, 11])
 def test_disagreement(rng, dtype, k):
-    for dim in [1, 7, 33]:
+    for dim in [1, 7, 32, 33]:
         positions = rng.normal(0.5, size=(k, 17 if k < 6 else 3, dim)).astype(dtype)
         assert_close(ds.disagreement(*positions), reference.disagreement(*positions), dtype)
 

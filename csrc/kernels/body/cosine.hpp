@@ -15,6 +15,19 @@ DISSENSUS_INLINE Sums<Real<T>, 1> sum_products(const T* a, const T* b, size_t di
       dim, [=](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA { sums[0] += at(a) * at(b); });
 }
 
+// Reads one of K rows that come from memory. A prefetch for each load pays if the load takes a
+// whole cache line or is converted, or if it is masked, which the CPU's own prefetcher does not
+// follow.
+template <size_t K, class T, class Reader>
+DISSENSUS_INLINE Vec<Real<T>> read_ahead(const T* row, Reader at) {
+  if constexpr (kVectorBytes == 64 || sizeof(T) == 2 || std::is_same_v<Reader, Short>) {
+    prefetch(row, at, kAhead);
+  } else if constexpr (K == 2) {
+    prefetch(row, at, kJustAhead);
+  }
+  return in_register(at(row));
+}
+
 // Every dot product among K arrays, for a group of rows, in one pass over memory.
 template <size_t K, class T>
 DISSENSUS_INLINE auto all_products(const Rows<T>* arrays, size_t first, size_t size, size_t dim) {
@@ -27,13 +40,33 @@ DISSENSUS_INLINE auto all_products(const Rows<T>* arrays, size_t first, size_t s
       Vec<R> x[K];
       DISSENSUS_UNROLL
       for (size_t i = 0; i < K; ++i) {
-        if constexpr (sizeof(T) == 2) prefetch(rows[i], at, kAhead);
-        if constexpr (sizeof(T) > 2 && K == 2) prefetch(rows[i], at, kJustAhead);
-        x[i] = in_register(at(rows[i]));
+        x[i] = read_ahead<K>(rows[i], at);
         DISSENSUS_UNROLL
         for (size_t j = 0; j <= i; ++j) sums[pair_index(i, j)] += x[i] * x[j];
       }
     };
+  });
+}
+
+// The dot product of each of K arrays with each of K others, for a group of rows.
+template <size_t K, class T>
+DISSENSUS_INLINE auto cross_products(const Rows<T>* a, const Rows<T>* b, size_t first, size_t size,
+                                     size_t dim) {
+  using R = Real<T>;
+  return group_totals<R, K * K>(size, [=](size_t row) DISSENSUS_INLINE_LAMBDA {
+    const T *left[K], *right[K];
+    for (size_t i = 0; i < K; ++i) left[i] = a[i][first + row], right[i] = b[i][first + row];
+    return sum_along<R, K * K>(dim, [=](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA {
+      Vec<R> x[K];
+      DISSENSUS_UNROLL
+      for (size_t i = 0; i < K; ++i) x[i] = in_register(at(left[i]));
+      DISSENSUS_UNROLL
+      for (size_t j = 0; j < K; ++j) {
+        const Vec<R> y = in_register(at(right[j]));
+        DISSENSUS_UNROLL
+        for (size_t i = 0; i < K; ++i) sums[i * K + j] += x[i] * y;
+      }
+    });
   });
 }
 
@@ -59,8 +92,7 @@ class PairProducts {
     return sum_group<R, 2>(size, dim_, [&](size_t i) DISSENSUS_INLINE_LAMBDA {
       const T *row = rows[i], *other = arrays_[1].data;
       return [=](auto& sums, auto at) DISSENSUS_INLINE_LAMBDA {
-        if constexpr (std::is_same_v<decltype(at), Remainder>) prefetch(row, at, kAhead);
-        const Vec<R> x = in_register(at(row));
+        const Vec<R> x = read_ahead<1>(row, at);
         sums[0] += x * x;
         sums[1] += x * at(other);
       };

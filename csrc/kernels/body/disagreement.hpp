@@ -6,32 +6,54 @@
 
 namespace dissensus::DISSENSUS_LEVEL {
 
-// `product(i, j)` gives the dot products of positions i and j. `support` has room for k vectors.
-template <class T, class V, class Product>
-DISSENSUS_INLINE V group_disagreement(const Rows<T>* positions, size_t k, size_t first, size_t size,
-                                      size_t dim, V* support, Product product) {
-  for (size_t i = 0; i < k; ++i) {
-    support[i] = splat<V>(1);
-    for (size_t j = 0; j < i; ++j) {
-      const V cosines =
-          cosines_from(product(i, j), product(i, i), product(j, j), size, [=](size_t lane) {
-            return Careful<T>::cosine(positions[i][first + lane], positions[j][first + lane], dim);
-          });
-      support[i] += support_from(cosines);
-      support[j] += support_from(cosines);
+// Many positions are taken in blocks. Nine products from six loads fit sixteen registers.
+inline constexpr size_t kBlock = 3;
+
+// The k positions of a group of items, and the support that each has gathered so far.
+template <class T>
+struct Group {
+  using V = Vec<Real<T>>;
+
+  const Rows<T>* positions;
+  size_t k, first, size, dim;
+  V *squares, *support;
+
+  // Compares the K rows of `block`, which are the positions from `begin` on, with one another.
+  template <size_t K>
+  DISSENSUS_INLINE void compare_within(const Rows<T>* block, size_t begin) {
+    auto sums = all_products<K>(block, first, size, dim);
+    for (size_t i = 0; i < K && begin + i < k; ++i) {
+      squares[begin + i] = sums[pair_index(i, i)];
+      support[begin + i] = splat<V>(1);
+      for (size_t j = 0; j < i; ++j) add(begin + i, begin + j, sums[pair_index(i, j)]);
     }
   }
-  return disagreement_from(support, k);
-}
+
+  // Compares them with a block of earlier positions.
+  DISSENSUS_INLINE void compare_across(const Rows<T>* block, size_t begin, size_t earlier) {
+    auto sums = cross_products<kBlock>(block, positions + earlier, first, size, dim);
+    for (size_t i = 0; i < kBlock && begin + i < k; ++i) {
+      for (size_t j = 0; j < kBlock; ++j) add(begin + i, earlier + j, sums[i * kBlock + j]);
+    }
+  }
+
+  DISSENSUS_INLINE void add(size_t i, size_t j, V product) {
+    const V cosines = cosines_from(product, squares[i], squares[j], size, [&](size_t lane) {
+      return Careful<T>::cosine(positions[i][first + lane], positions[j][first + lane], dim);
+    });
+    support[i] += support_from(cosines);
+    support[j] += support_from(cosines);
+  }
+};
 
 // Few positions: all their products fit in registers, and each row is read once.
 template <size_t K, class T>
 void disagreement_of_few(const Rows<T>* positions, size_t count, size_t dim, Real<T>* out) {
   for_groups(count, out, [=](size_t first, size_t size) DISSENSUS_INLINE_LAMBDA {
-    auto sums = all_products<K>(positions, first, size, dim);
-    Vec<Real<T>> support[K];
-    return group_disagreement(positions, K, first, size, dim, support,
-                              [&](size_t i, size_t j) { return sums[pair_index(i, j)]; });
+    Vec<Real<T>> squares[K], support[K];
+    Group<T> group{positions, K, first, size, dim, squares, support};
+    group.template compare_within<K>(positions, 0);
+    return disagreement_from(support, K);
   });
 }
 
@@ -44,15 +66,20 @@ void disagreement(const Rows<T>* positions, size_t k, size_t count, size_t dim,
   if (k == 4) return disagreement_of_few<4>(positions, count, dim, out);
   if (k == 5) return disagreement_of_few<5>(positions, count, dim, out);
 
+  // Squares and products must be added up in one order, for equal rows to give exactly 0.
+  static_assert(kCopies<pair_index(kBlock, 0)> == kCopies<kBlock * kBlock>);
   auto* squares = reinterpret_cast<Vec<Real<T>>*>(scratch);
   for_groups(count, out, [=](size_t first, size_t size) {
-    const auto product = [=](size_t i, size_t j) {
-      return group_products(positions[i].from(first), positions[j].from(first), size, dim);
-    };
-    for (size_t i = 0; i < k; ++i) squares[i] = product(i, i);
-    return group_disagreement(positions, k, first, size, dim, squares + k, [=](size_t i, size_t j) {
-      return i == j ? squares[i] : product(i, j);
-    });
+    Group<T> group{positions, k, first, size, dim, squares, squares + k};
+    for (size_t begin = 0; begin < k; begin += kBlock) {
+      Rows<T> block[kBlock];  // The last is filled up with repeats.
+      for (size_t i = 0; i < kBlock; ++i) block[i] = positions[min(begin + i, k - 1)];
+      group.template compare_within<kBlock>(block, begin);
+      for (size_t earlier = 0; earlier < begin; earlier += kBlock) {
+        group.compare_across(block, begin, earlier);
+      }
+    }
+    return disagreement_from(group.support, k);
   });
 }
 

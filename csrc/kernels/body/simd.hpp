@@ -51,6 +51,13 @@ DISSENSUS_INLINE V splat(Lane<V> value) {
 }
 
 template <class V>
+DISSENSUS_INLINE V lane_numbers() {
+  V numbers{};
+  for (size_t i = 0; i < kLanes<Lane<V>>; ++i) numbers[i] = i;
+  return numbers;
+}
+
+template <class V>
 DISSENSUS_INLINE V min(V a, V b) {
   return a < b ? a : b;
 }
@@ -111,9 +118,11 @@ DISSENSUS_INLINE Vec<Real<T>> load(const T* from) {
 template <class T>
 DISSENSUS_INLINE Vec<Real<T>> load_first(const T* from, size_t count) {
   using V = Vec<Real<T>>;
-  V index{}, values{};
-  for (size_t i = 0; i < kLanes<Real<T>>; ++i) index[i] = i;
+  const V index = lane_numbers<V>();
+  V values{};
 #if defined(__AVX512VNNI__)
+  if constexpr (sizeof(T) == 2)
+    return _mm512_maskz_cvtph_ps(0xffff, _mm256_maskz_loadu_epi16((1u << count) - 1, from));
   if constexpr (sizeof(T) == 4) return _mm512_maskz_loadu_ps((1u << count) - 1, from);
   if constexpr (sizeof(T) == 8) return _mm512_maskz_loadu_pd((1u << count) - 1, from);
 #elif defined(__AVX2__)

@@ -49,7 +49,19 @@ struct At {
   }
 };
 
-// Reads what is left of any row after its whole vectors, with `fill` in the other lanes.
+// Reads any row that is shorter than a vector, with `fill` in the other lanes.
+struct Short {
+  size_t dim;
+
+  template <class T>
+  DISSENSUS_INLINE Vec<Real<T>> operator()(const T* row, Real<T> fill = 0) const {
+    using V = Vec<Real<T>>;
+    const Real<T> size = static_cast<int>(dim);
+    return lane_numbers<V>() < size ? load_first(row, dim) : splat<V>(fill);
+  }
+};
+
+// The same for what is left of a longer row after its whole vectors.
 struct Remainder {
   size_t dim;
 
@@ -57,11 +69,10 @@ struct Remainder {
   DISSENSUS_INLINE Vec<Real<T>> operator()(const T* row, Real<T> fill = 0) const {
     using V = Vec<Real<T>>;
     constexpr size_t lanes = kLanes<Real<T>>;
-    V index{};
-    for (size_t i = 0; i < lanes; ++i) index[i] = i;
-    const Real<T> left = static_cast<int>(dim % lanes);
-    if (dim < lanes) return index < left ? load_first(row, dim) : splat<V>(fill);
-    return index >= lanes - left ? load(row + dim - lanes) : splat<V>(fill);
+    const Real<T> seen = static_cast<int>(lanes - dim % lanes);
+    // Left alone, the compiler would make this a masked load, which is slow beyond the cache.
+    const V last = in_register(load(row + dim - lanes));
+    return lane_numbers<V>() >= seen ? last : splat<V>(fill);
   }
 };
 
@@ -76,37 +87,44 @@ struct Sums {
   }
 };
 
-// Calls add(sums, reader) for each vector's worth of `dim` components, and gives the N sums.
+// An addition takes four cycles and two start each cycle, so few sums need several copies.
+template <size_t N>
+inline constexpr size_t kCopies = N == 1  ? 4
+                                  : N < 6 ? 2
+                                          : 1;
+template <class R, size_t N>
+inline constexpr size_t kStride = kCopies<N> * kLanes<R>;
+// Rounding error grows with the length of a running sum, so long rows are summed in stretches.
+template <class R>
+inline constexpr size_t kStretch = 256 * kLanes<R>;
+
+// Calls add(sums, reader) for each vector in some whole strides, and gives the N sums.
+template <class R, size_t N, class Add>
+DISSENSUS_INLINE Sums<R, N> sum_strides(size_t begin, size_t end, Add add) {
+  Sums<R, N> sums[kCopies<N>] = {};
+  for (size_t i = begin; i < end; i += kStride<R, N>) {
+    DISSENSUS_UNROLL
+    for (size_t copy = 0; copy < kCopies<N>; ++copy) add(sums[copy], At{i + copy * kLanes<R>});
+  }
+  DISSENSUS_UNROLL
+  for (size_t copy = 1; copy < kCopies<N>; ++copy) sums[0] += sums[copy];
+  return sums[0];
+}
+
+// The same for any number of components.
 template <class R, size_t N, class Add>
 DISSENSUS_INLINE Sums<R, N> sum_along(size_t dim, Add add) {
-  constexpr size_t lanes = kLanes<R>;
-  // An addition takes four cycles and two start each cycle, so few sums need several copies.
-  constexpr size_t copies = N == 1 ? 4 : N < 6 ? 2 : 1;
-  constexpr size_t stride = copies * lanes;
-  // Rounding error grows with the length of a running sum, so long rows are summed in stretches.
-  constexpr size_t stretch = 256 * lanes;
-
-  const auto sum_strides = [&](size_t begin, size_t end) DISSENSUS_INLINE_LAMBDA {
-    Sums<R, N> sums[copies] = {};
-    for (size_t i = begin; i < end; i += stride) {
-      DISSENSUS_UNROLL
-      for (size_t copy = 0; copy < copies; ++copy) add(sums[copy], At{i + copy * lanes});
-    }
-    DISSENSUS_UNROLL
-    for (size_t copy = 1; copy < copies; ++copy) sums[0] += sums[copy];
-    return sums[0];
-  };
-
+  constexpr size_t lanes = kLanes<R>, stretch = kStretch<R>;
   if (dim < lanes) {
     Sums<R, N> sums{};
-    add(sums, Remainder{dim});
+    add(sums, Short{dim});
     return sums;
   }
-  const size_t whole = dim / stride * stride;
-  Sums<R, N> sums = sum_strides(0, min(whole, stretch));
+  const size_t whole = dim / kStride<R, N> * kStride<R, N>;
+  Sums<R, N> sums = sum_strides<R, N>(0, min(whole, stretch), add);
   if (__builtin_expect(whole > stretch, false)) {
     for (size_t i = stretch; i < whole; i += stretch)
-      sums += sum_strides(i, min(whole, i + stretch));
+      sums += sum_strides<R, N>(i, min(whole, i + stretch), add);
   }
   if (whole < dim) {
     for (size_t i = whole; i + lanes <= dim; i += lanes) add(sums, At{i});
@@ -120,7 +138,7 @@ template <class T, class Make>
 DISSENSUS_INLINE void map_along(size_t dim, T* out, Make make) {
   constexpr size_t lanes = kLanes<Real<T>>;
   if (dim < lanes) {
-    const auto values = make(Remainder{dim});
+    const auto values = make(Short{dim});
     for (size_t i = 0; i < dim; ++i) out[i] = from_real<T>(values[i]);
     return;
   }
@@ -142,15 +160,15 @@ DISSENSUS_INLINE void for_groups(size_t count, R* out, Each each) {
   }
 }
 
-// The N totals of each row in a group, a row to a lane. Spare lanes hold a harmless constant.
-template <class R, size_t N, class SumRow>
-DISSENSUS_INLINE Sums<R, N> group_totals(size_t size, SumRow sum_row) {
-  Vec<R> parts[N][kLanes<R>];
-  for (size_t row = 0; row < size; ++row) {
-    Sums<R, N> sums = sum_row(row);
-    DISSENSUS_UNROLL
-    for (size_t i = 0; i < N; ++i) parts[i][row] = sums[i];
-  }
+template <class R, size_t N>
+DISSENSUS_INLINE void set_row(Vec<R> (&parts)[N][kLanes<R>], size_t row, Sums<R, N> sums) {
+  DISSENSUS_UNROLL
+  for (size_t i = 0; i < N; ++i) parts[i][row] = sums[i];
+}
+
+// The N totals of the first `size` rows, a row to a lane. Spare lanes hold a harmless constant.
+template <class R, size_t N>
+DISSENSUS_INLINE Sums<R, N> totals_of(Vec<R> (&parts)[N][kLanes<R>], size_t size) {
   for (size_t row = size; row < kLanes<R>; ++row) {
     for (size_t i = 0; i < N; ++i) parts[i][row] = splat<Vec<R>>(1);
   }
@@ -160,27 +178,36 @@ DISSENSUS_INLINE Sums<R, N> group_totals(size_t size, SumRow sum_row) {
   return result;
 }
 
-// `group_totals` of `sum_along` rows, bit for bit, where adder(row) gives the latter's `add`. Rows
-// shorter than a vector take one step each, which is less than a loop costs, so their group is
-// unrolled.
+template <class R, size_t N, class SumRow>
+DISSENSUS_INLINE Sums<R, N> group_totals(size_t size, SumRow sum_row) {
+  Vec<R> parts[N][kLanes<R>];
+  for (size_t row = 0; row < size; ++row) set_row(parts, row, sum_row(row));
+  return totals_of<R>(parts, size);
+}
+
+// `group_totals` of `sum_along` rows, bit for bit, where adder(row) gives the latter's `add`. The
+// usual lengths have their own loops, which saves choosing anew for each row.
 template <class R, size_t N, class Adder>
 DISSENSUS_INLINE Sums<R, N> sum_group(size_t size, size_t dim, Adder adder) {
-  if (dim >= kLanes<R> || size < kLanes<R>) {
-    return group_totals<R, N>(
-        size, [&](size_t row) DISSENSUS_INLINE_LAMBDA { return sum_along<R, N>(dim, adder(row)); });
-  }
   Vec<R> parts[N][kLanes<R>];
-  DISSENSUS_UNROLL
-  for (size_t row = 0; row < kLanes<R>; ++row) {
-    Sums<R, N> sums{};
-    adder(row)(sums, Remainder{dim});
+  if (dim < kLanes<R> && size == kLanes<R>) {
+    // These rows take one step each, which is less than a loop costs.
     DISSENSUS_UNROLL
-    for (size_t i = 0; i < N; ++i) parts[i][row] = sums[i];
+    for (size_t row = 0; row < kLanes<R>; ++row) {
+      Sums<R, N> sums{};
+      adder(row)(sums, Short{dim});
+      set_row(parts, row, sums);
+    }
+    return totals_of<R>(parts, size);
   }
-  Sums<R, N> result;
-  DISSENSUS_UNROLL
-  for (size_t i = 0; i < N; ++i) result[i] = totals(parts[i]);
-  return result;
+  if (dim % kStride<R, N> == 0 && dim <= kStretch<R>) {
+    for (size_t row = 0; row < size; ++row) {
+      set_row(parts, row, sum_strides<R, N>(0, dim, adder(row)));
+    }
+  } else {
+    for (size_t row = 0; row < size; ++row) set_row(parts, row, sum_along<R, N>(dim, adder(row)));
+  }
+  return totals_of<R>(parts, size);
 }
 
 // Asks for the memory `bytes` past where `at` would read `row`.
@@ -189,16 +216,19 @@ DISSENSUS_INLINE void prefetch(const T* row, At at, size_t bytes = 0) {
   const auto address = reinterpret_cast<std::uintptr_t>(row + at.position) + bytes;
   __builtin_prefetch(reinterpret_cast<const void*>(address));
 }
-// The CPU's own prefetcher does not keep up with masked loads of short rows.
 template <class T>
-DISSENSUS_INLINE void prefetch(const T* row, Remainder, size_t bytes = 0) {
+DISSENSUS_INLINE void prefetch(const T* row, Short, size_t bytes = 0) {
   prefetch(row, At{0}, bytes);
+}
+template <class T>
+DISSENSUS_INLINE void prefetch(const T* row, Remainder rest, size_t bytes = 0) {
+  prefetch(row, At{rest.dim}, bytes);
 }
 
 // A kernel that does much arithmetic for each byte has too few loads in flight to keep memory busy,
 // unless it asks this far ahead.
 inline constexpr size_t kAhead = 1024;
-// One that only waits for memory is slowed by asking so early.
+// With AVX2, one that only waits for memory is slowed by asking so early.
 inline constexpr size_t kJustAhead = 256;
 
 }  // namespace dissensus::DISSENSUS_LEVEL
