@@ -17,6 +17,8 @@ using std::int32_t;
 using std::vector;
 
 constexpr size_t kMaskBlock = kMaxMaskCount - kMaxMaskWindow;
+// Up to this length, shifting bits is quicker than sorting suffixes.
+constexpr size_t kMaxShifted = 4096;
 
 // How many symbols from `start` on are copied by those from `source` on.
 template <class Symbol>
@@ -56,6 +58,29 @@ int32_t renumber(std::span<const Symbol> text, vector<int32_t>& letters) {
     return numbers.try_emplace(symbol, numbers.size()).first->second;
   });
   return numbers.size();
+}
+
+// The step of parse.hpp for any length, with a bit for each place where a copy of the phrase ends.
+// It is quadratic, but takes 64 places at a time.
+template <class Symbol>
+vector<int32_t> starts_by_shifting(std::span<const Symbol> text) {
+  vector<int32_t> letters(text.size()), starts;
+  const size_t alphabet = renumber(text, letters), words = text.size() / 64 + 1;
+  vector<std::uint64_t> places(alphabet * words), live(words);
+  std::uint64_t any = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    std::uint64_t* same = &places[letters[i] * words];
+    const std::uint64_t ended = any ? 0 : ~0ull;
+    if (ended) starts.push_back(i);
+    any = 0;
+    for (std::uint64_t w = 0, carry = 0; w <= i / 64; ++w) {
+      const std::uint64_t moved = live[w] << 1 | carry;
+      carry = live[w] >> 63;
+      any |= live[w] = (moved | ended) & same[w];
+    }
+    same[i / 64] |= 1ull << i % 64;
+  }
+  return starts;
 }
 
 // Of the suffixes that start earlier, the best source is the nearest on either side in sorted
@@ -106,7 +131,8 @@ vector<int32_t> phrase_starts(Symbols symbols, size_t count) {
   const auto as = [=]<class Symbol>(Symbol) {
     const std::span text(static_cast<const Symbol*>(symbols.data), count);
     auto starts = starts_by_scanning(text);
-    return starts ? std::move(*starts) : starts_by_sorting(text);
+    if (starts) return std::move(*starts);
+    return count <= kMaxShifted ? starts_by_shifting(text) : starts_by_sorting(text);
   };
   return symbols.width == 1   ? as(std::int8_t{})
          : symbols.width == 2 ? as(std::int16_t{})

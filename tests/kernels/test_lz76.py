@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dissensus as ds
@@ -34,15 +34,23 @@ def test_empty_input():
     assert ds.rolling_lz76([1, 2], step=3).shape == (0,)
 
 
-@pytest.mark.parametrize("length", [*WINDOWS, 1025, 5000])
+@pytest.mark.parametrize("length", [*WINDOWS, 320, 1025, 4096, 4097])
 def test_lz76(rng, length):
     batch = np.array(list(sequences(rng, length)))
     assert ds.lz76(batch).tolist() == [reference.lz76(row) for row in batch]
 
 
-@given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=9), min_size=1), st.randoms())
-def test_long_sequences_made_of_repeated_pieces(pieces, random):
-    symbols = [symbol for piece in random.choices(pieces, k=260) for symbol in piece]
+@settings(max_examples=30)
+@given(
+    st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=9), min_size=1),
+    st.sampled_from(
+        [260, 4100]
+    ),  # Bits are shifted for the one, and suffixes sorted for the other.
+    st.integers(0, 2**32),
+)
+def test_long_sequences_made_of_repeated_pieces(pieces, length, seed):
+    chosen = np.random.default_rng(seed).integers(0, len(pieces), length)
+    symbols = [symbol for index in chosen for symbol in pieces[index]][:length]
     assert ds.lz76(symbols) == reference.lz76(symbols)
 
 
@@ -79,7 +87,7 @@ def test_rolling_lz76_runs_along_the_last_axis(rng):
     assert ds.rolling_lz76(batch, 16, 3).tolist() == expected
 
 
-@pytest.mark.parametrize("length", [60, 700])
+@pytest.mark.parametrize("length", [60, 700, 4100])
 @pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", ">u2", "i4", "u4", "i8", "u8"])
 def test_any_integer_type(rng, dtype, length):
     symbols = rng.choice([0, 1, -1, 127, 128, 256, 2**31, -(2**63)], 2 * length).astype(dtype)[::2]
