@@ -9,8 +9,11 @@
 namespace dissensus {
 namespace {
 
-// BLAS copies both sides into its own layout, which pays once each row is used this often.
-constexpr size_t kBlasSide = 96;
+// BLAS needs unit rows and copies them into its own layout, which pays once each is used often
+// enough. That comes sooner for short rows, where our blocks spend their time adding up lanes.
+bool suits_blas(size_t n, size_t m, size_t dim) {
+  return n * m >= 4096 && std::min(n, m) >= std::min<size_t>(96, 4 + dim / 4);
+}
 
 template <class T>
 void by_blocks(Rows<T> a, size_t n, Rows<T> b, size_t m, size_t dim, size_t threads, Real<T>* out) {
@@ -68,7 +71,7 @@ py::object cosine_matrix(py::handle a_value, py::handle b_value, py::handle out,
   const size_t n = a.shape(0), m = b.shape(0), dim = a.shape(1);
   return with_float_type(a, [&]<class T>(T) {
     Output output(out, dtype_of<Real<T>>(), {a.shape(0), b.shape(0)}, arrays);
-    if (std::min(n, m) >= kBlasSide) {
+    if (suits_blas(n, m, dim)) {
       by_blas<T>(a, b, output);
     } else {
       by_blocks(rows_of<T>(a), n, rows_of<T>(b), m, dim, limit, output.data<Real<T>>());
