@@ -51,6 +51,13 @@ def test_more_axes_than_a_kernel_takes(rng, same):
         same("project", first, b)
 
 
+def test_more_blocks_than_cuda_allows_are_refused(cupy):
+    from dissensus.kernels.cuda.launch import BLOCK, launch
+
+    with pytest.raises(ds.InputError, match="needs 2,147,483,648 blocks"):
+        launch("cosine<float, true>", 2**31 * BLOCK, BLOCK)
+
+
 @each_type
 @pytest.mark.parametrize("dim", [256, 259])
 def test_a_product_large_enough_for_cublas(rng, gpu, same, dtype, dim):

@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dissensus import _core
-from dissensus.errors import import_extra
+from dissensus.errors import InputError, import_extra
 
 cupy: Any = import_extra("cupy", "gpu")
 
 # As in level.cuh and team.cuh.
 WARP = 32
 BLOCK = 256
+
+# Broadcasting can ask for more, with a result that still fits in memory.
+MAX_BLOCKS = 2**31 - 1
 
 FLOAT_NAMES = {2: "dissensus::Half", 4: "float", 8: "double"}
 INCLUDE = Path(_core.__file__).with_name("include")
@@ -34,8 +37,14 @@ def source() -> str:
 
 def launch(kernel: str, threads: int, block: int, *arguments: object) -> None:
     """Start at least that many threads, on the current device and stream."""
-    if threads:
-        _compiled(f"dissensus::cuda::{kernel}")((-(-threads // block),), (block,), arguments)
+    blocks = -(-threads // block)
+    if blocks > MAX_BLOCKS:
+        raise InputError(
+            f"this call needs {blocks:,} blocks of GPU threads, and CUDA allows {MAX_BLOCKS:,}: "
+            "split the batch"
+        )
+    if blocks:
+        _compiled(f"dissensus::cuda::{kernel}")((blocks,), (block,), arguments)
 
 
 def struct(*fields: int) -> NDArray[np.void]:
