@@ -1,20 +1,37 @@
 """Measures every kernel workload, and rewrites the tables and the chart of docs/performance.md.
 
-python -m benchmarks.performance_page
+python -m benchmarks.performance_page [targets] [wide]
 """
 
 import re
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from msgspec.structs import replace
 
 from benchmarks.real_turns import REAL_TURNS
 from dissensus import _core
-from dissensus.bench.measure import run
+from dissensus.bench.contest import OURS, Contest
+from dissensus.bench.measure import best_times, measure, run
 from dissensus.bench.results import duration
 from dissensus.bench.workloads import TARGETS, WIDE
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
+ROUNDS = 3
+
+
+def at_both_levels(workloads, bandwidth):
+    """Each result, and the same with our level forced to AVX2, if this CPU has that."""
+    for workload in workloads:
+        contest = Contest(workload)
+        for result in measure(contest, ROUNDS, bandwidth):
+            level = _core.level()
+            _core.use_level("avx2" if "avx2" in _core.supported_levels() else level)
+            with contest.calls(result.threads) as calls:
+                seconds = best_times({OURS: calls[OURS]}, ROUNDS)[OURS]
+            _core.use_level(level)
+            yield result, replace(result, seconds=seconds)
 
 
 def table(header, rows):
@@ -35,25 +52,30 @@ def machine(measured):
     )
 
 
-def target_rows(results):
-    for r in results:
+def target_rows(pairs):
+    for r, avx2 in pairs:
         aims = []
         for peer, aim in r.targets.items():
             verdict = ", **missed**" if r.speedup(peer) < aim else ""
             aims.append(f"{peer} {ratio(r.speedup(peer))} ({aim:.3g}x{verdict})")
         best = f"{r.best_peer} {ratio(r.speedup(r.best_peer))}"
         share = "" if r.bandwidth_share is None else f"{r.bandwidth_share:.0%}"
-        yield r.workload, str(r.threads), duration(r.seconds), ", ".join(aims), best, share
+        forced = ", ".join(ratio(avx2.speedup(peer)) for peer in r.targets)
+        yield r.workload, str(r.threads), duration(r.seconds), ", ".join(aims), forced, best, share
 
 
-def wide_rows(results):
-    for r in results:
+def over_best_peer(result):
+    speedup = result.speedup(result.best_peer)
+    return f"**{ratio(speedup)}**" if speedup < 0.95 else ratio(speedup)
+
+
+def wide_rows(pairs):
+    for r, avx2 in pairs:
         cells = (
             "" if peer not in r.peers else ratio(r.speedup(peer)) for peer in ("NumPy", "Numba")
         )
-        best = ratio(r.speedup(r.best_peer))
-        best = f"**{best}**" if r.speedup(r.best_peer) < 0.95 else best
-        yield r.workload, duration(r.seconds), *cells, f"{r.best_peer} {best}"
+        best = f"{r.best_peer} {over_best_peer(r)}"
+        yield r.workload, duration(r.seconds), *cells, best, over_best_peer(avx2)
 
 
 def draw(results):
@@ -72,21 +94,24 @@ def draw(results):
     figure.savefig(PAGE.with_suffix(".png"), dpi=100)
 
 
-def main():
-    targets = run([*TARGETS, REAL_TURNS], 3, sorted({1, _core.available_threads()}))
-    wide = run(WIDE, 3, [1])
-    draw(targets.results)
-    target_header = ["Workload", "Threads", "Time", "Speed-up (target)", "Best peer", "Memory"]
-    sections = {
-        "machine": machine(targets),
-        "targets": table(target_header, target_rows(targets.results)),
-        "wide": table(["Workload", "Time", "NumPy", "Numba", "Best peer"], wide_rows(wide.results)),
-    }
-    text = PAGE.read_text()
-    for name, body in sections.items():
-        text = re.sub(rf"(?s)(<!-- {name} -->\n).*?(\n<!-- end -->)", rf"\1\n{body}\n\2", text)
-    PAGE.write_text(text)
+def rewrite(name, body):
+    pattern = rf"(?s)(<!-- {name} -->\n).*?(\n<!-- end -->)"
+    PAGE.write_text(re.sub(pattern, rf"\1\n{body}\n\2", PAGE.read_text()))
+
+
+def main(sections):
+    empty = run([], ROUNDS, sorted({1, _core.available_threads()}))
+    if "targets" in sections:
+        pairs = list(at_both_levels([*TARGETS, REAL_TURNS], empty.bytes_per_second))
+        header = ["Workload", "Threads", "Time", "Speed-up (target)", "AVX2", "Best peer", "Memory"]
+        rewrite("machine", machine(empty))
+        rewrite("targets", table(header, target_rows(pairs)))
+        draw([result for result, _ in pairs])
+    if "wide" in sections:
+        pairs = at_both_levels(WIDE, {1: empty.bytes_per_second[1]})
+        header = ["Workload", "Time", "NumPy", "Numba", "Best peer", "AVX2"]
+        rewrite("wide", table(header, wide_rows(pairs)))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["targets", "wide"])

@@ -24,7 +24,7 @@ PACKAGES = "dissensus numpy numba faiss-cpu antropy jax numkong pydivsufsort sci
 
 def run(workloads: Iterable[Workload], rounds: int, threads: Iterable[int]) -> Run:
     bandwidth = {count: memory_bandwidth(count) for count in threads}
-    results = [r for workload in workloads for r in _measure(Contest(workload), rounds, bandwidth)]
+    results = [r for workload in workloads for r in measure(Contest(workload), rounds, bandwidth)]
     return Run(FORMAT, _cpu_name(), _core.level(), versions(PACKAGES), bandwidth, results)
 
 
@@ -56,7 +56,7 @@ def memory_bandwidth(threads: int) -> float:
     return parts.nbytes / min(times.values())
 
 
-def _measure(contest: Contest, rounds: int, bandwidth: dict[int, float]) -> Iterator[Result]:
+def measure(contest: Contest, rounds: int, bandwidth: dict[int, float]) -> Iterator[Result]:
     workload, moved, error = contest.workload, contest.moved_bytes, contest.error()
     for threads in [min(bandwidth)] if contest.small else bandwidth:
         with contest.calls(threads) as calls:

@@ -140,6 +140,7 @@ WIDE = [
         for k in (5, 9, 40)
     ),
     *(_matrix(n, m) for n, m in [(8, 8), (64, 64), (128, 128), (1, 50_000), (16, 50_000)]),
+    *(_matrix(60, 3000, dim) for dim in (5, 64)),
     *(_matrix(2000, 2000, dim) for dim in _DIMS),
     *(_matrix(2000, 2000, dtype=dtype) for dtype in _TYPES),
     _rolling(16, 1),
@@ -152,11 +153,17 @@ WIDE = [
     Workload("rolling_lz76", "ragged", lambda: inputs.ragged_windows(inputs.ragged_offsets())),
     Workload("rolling_lz76", "sessions of 3", lambda: inputs.ragged_windows(np.arange(50_001) * 3)),
     Workload("lz76", "20,000 x 64", partial(inputs.symbols, (20_000, 64))),
+    Workload("lz76", "1,000 x 300", partial(inputs.symbols, (1000, 300))),
+    Workload(
+        "lz76", "200,000 of 200 letters", partial(inputs.symbols, (200_000,), 200), divisible=False
+    ),
     *(_sessions(300, f" x {dim}", dim) for dim in _DIMS),
     *(_sessions(1000, f", {dtype}", dtype=dtype) for dtype in _TYPES),
     _sessions(1000, ", one idea", topics=1),
     _sessions(1000, ", alike", shared=_ALIKE),
     _sessions(1000, ", all different", topics=100_000),
+    Workload("symbolize", "1,000 sessions of 20 x 384", partial(inputs.ideas, (1000, 20, 384), 10)),
+    Workload("symbolize", "1,000 sessions of 40 x 16", partial(inputs.ideas, (1000, 40, 16), 30)),
     _stream(30_000, 5000, _ALIKE),
     Workload("symbolize", "ragged", lambda: inputs.ragged_ideas(inputs.ragged_offsets())),
     Workload("symbolize", "sessions of 3", lambda: inputs.ragged_ideas(np.arange(20_001) * 3)),
