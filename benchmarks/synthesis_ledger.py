@@ -1,10 +1,8 @@
 """The synthesis store on a small and a large ledger: python benchmarks/synthesis_ledger.py
 
-Times are CPU time. The large ledger takes 2 GB of temporary disk.
+Times are CPU time.
 """
 
-import sqlite3
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +15,7 @@ from dissensus.store.lattice import Lattice
 from dissensus.store.ledger import Ledger
 from dissensus.store.synthesis import SynthesisStore
 
-DIM, TASKS, COPIES = 256, 1000, 100
+DIM, SIZES = 256, (1000, 10_000)
 
 
 def milliseconds(call, rounds=5):
@@ -48,31 +46,17 @@ def measure(path):
         }
 
 
-def repeat(source, target, copies):
-    """Chain copies of a run under new ids. Simulating as many tasks would take minutes."""
-    Ledger(target).close()
-    with Ledger(source) as ledger:
-        rows = list(ledger.chain())
-    seq, sig = 0, ""
-    with closing(sqlite3.connect(target)) as database, database:
-        for copy in range(copies):
-            for row in rows:
-                subject, key = f"{row.subject}/{copy}", row.key and f"{row.key}/{copy}"
-                row = row._replace(seq=seq + 1, subject=subject, key=key, prev_sig=sig).signed()
-                database.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-                seq, sig = row.seq, row.sig
-
-
 def main():
     run = partial(simulate, agents=20, witnesses=3, dim=DIM, grant=10**9, seed=0)
+    columns = []
     with TemporaryDirectory() as folder:
-        paths = Path(folder, "small.db"), Path(folder, "large.db")
-        run(Path(folder, "warm.db"), tasks=10), measure(Path(folder, "warm.db"))
-        each = milliseconds(lambda _: run(paths[0], tasks=TASKS), 1) / TASKS
-        print(f"A simulated task: {each:.1f} ms, {paths[0].stat().st_size / TASKS / 1e3:.0f} kB")
-        repeat(*paths, COPIES)
-        small, large = map(measure, paths)
-    print(f"| | {TASKS:,} tasks | {TASKS * COPIES:,} tasks |\n|---|--:|--:|")
+        for tasks in (10, *SIZES):  # The first run loads Numba and FAISS.
+            path = Path(folder, f"{tasks}.db")
+            each = milliseconds(lambda _, path=path, tasks=tasks: run(path, tasks=tasks), 1) / tasks
+            columns.append({"A simulated task": each, **measure(path)})
+        print(f"A task takes {path.stat().st_size / tasks / 1e3:.0f} kB")
+    _, small, large = columns
+    print(f"| | {SIZES[0]:,} tasks | {SIZES[1]:,} tasks |\n|---|--:|--:|")
     for name in small:
         print(f"| {name} | {small[name]:,.1f} ms | {large[name]:,.1f} ms |")
 

@@ -28,6 +28,7 @@ from dissensus.store.ledger import Ledger
 from dissensus.store.synthesis import SynthesisStore
 from tests.protocols.synthesis.scenes import PRINCIPLES, VECTORS, at, converged
 
+SAMPLE = Path(__file__).parent / "samples" / "synthesis-1.db"
 CALM = [Opposition(at(-30)), Synthesis(at(15))] * 3
 STUCK = [Opposition(at(-50)), Synthesis(at(130))]
 
@@ -205,6 +206,13 @@ def test_looking_waits_for_no_writer(tmp_path):
             assert (store.economy().escrow, store.standing("ada").seat) == (600, "alone")
 
 
+def test_an_accepted_opposition_stays_on_the_rim_where_it_was_put(store):
+    events = [Opposition(at(-80)), Decline(), Decision("ada", "accept_opposer", "so")]
+    result = run(store, "t", events).result
+    assert not result.realigned
+    assert 0.6 <= ds.cosine(result.consensus.vector, VECTORS.center) < 0.6001
+
+
 def test_a_witness_who_crowds_a_topic_only_votes(store, ledger):
     for number in range(11):
         wait(ledger, days=1)
@@ -253,21 +261,25 @@ def test_precedents_are_the_nearest_standing_ones_of_their_kind(store, ledger):
 
 
 def test_the_committed_sample_opens(tmp_path):
-    path = shutil.copy(Path(__file__).parent / "samples" / "synthesis-1.db", tmp_path)
-    with Ledger(path) as ledger:
+    with Ledger(shutil.copy(SAMPLE, tmp_path)) as ledger:
         store = SynthesisStore(ledger)
         assert store.waiting() == ["waiting"]
         assert read_witnesses(ledger).overturns.keys() == {"ada"}
-        send(store, "waiting", Decision("cy", "accept_synthesis", "so"))
+        assert send(store, "waiting", Decision("cy", "accept_synthesis", "so")).result.confidence
         send(store, "done", Flag("x", "doubt"), Decision("cy", "accept_opposer", "so"))
         economy = store.economy()
         assert sum(economy.balances.values()) + economy.reserve + economy.fees == 40_000
         assert {found.id for found in Lattice(ledger).search(at(0))} == {"done", "waiting"}
 
 
-def test_reading_the_books_loads_no_heavy_library():
+def test_a_witness_waits_for_no_heavy_library(tmp_path):
     program = """
-import sys, dissensus.store.accounts, dissensus.store.synthesis
+import sys
+from dissensus.protocols.synthesis import Decision
+from dissensus.store.synthesis import Ledger, SynthesisStore
+with Ledger(sys.argv[1]) as ledger:
+    SynthesisStore(ledger).send("waiting", Decision("cy", "accept_opposer", "so"), turn=2)
 print(sorted({"faiss", "numba"} & set(sys.modules)))
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+    command = [sys.executable, "-c", program, shutil.copy(SAMPLE, tmp_path)]
+    assert subprocess.check_output(command, text=True) == "[]\n"

@@ -29,6 +29,7 @@ def plotting(path: Path) -> Iterator[Callable[[Report], None]]:
 def _draw(figure: Any, report: Report) -> None:
     outcomes, entropy, balances, reputations = charts = figure.subplots(2, 2).flatten()
     outcomes.bar_label(outcomes.bar(*zip(*report.outcomes.items(), strict=True), color=_BLUE))
+    outcomes.margins(y=0.1)
     outcomes.set(title="Outcomes", ylabel="tasks")
 
     rounds = range(1, len(report.entropy_by_round) + 1)

@@ -13,9 +13,9 @@ from dissensus.kernels.arrays import Array, Floats, as_floats
 from dissensus.protocols.synthesis.config import Frozen, Thresholds, check_text
 from dissensus.text.encoders import Encoder, encoder_name
 
-# Rounding cannot move a cosine this far. An opposition this near the rim of the cone is inside, and
-# a consensus is outside.
-RIM = 1e-5
+RIM = (
+    1e-5  # Rounding cannot move a cosine this far, so what is this near the cone counts as inside.
+)
 
 
 class Position(Frozen, frozen=True, omit_defaults=True):
@@ -106,8 +106,10 @@ def unit(vectors: Floats) -> Floats:
 def align(rows: Floats, center: Floats, limits: Thresholds) -> tuple[Floats, NDArray[np.bool_]]:
     """Each consensus as a unit vector inside the cone, and which had to be brought back."""
     rows = unit(rows)
-    outside = cosine(rows, center, threads=1) < limits.cone + RIM
-    if outside.any():
-        target = min(1, max(limits.realign, limits.cone + RIM))
-        rows[outside] = project(rows[outside], center, target, threads=1)
+    nearness, safe = cosine(rows, center, threads=1), min(1, limits.cone + RIM)
+    outside = nearness < limits.cone - RIM
+    # One on the rim moves in by a hair, so that it lies in the cone however that is measured.
+    for stray, target in ((nearness < safe, safe), (outside, limits.realign)):
+        if stray.any():
+            rows[stray] = project(rows[stray], center, target, threads=1)
     return rows, outside

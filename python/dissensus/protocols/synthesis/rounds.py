@@ -84,7 +84,10 @@ def synthesize(
         all(same(a, b) for a, b in combinations(claims, 2)),
         witnessed,
     )
-    state = replace(state, synthesis=synthesis, rounds=rounds, calm=calm, retry=False)
+    confidence = rules.confidence(np.array([r.entropy for r in rounds]), window)
+    state = replace(
+        state, synthesis=synthesis, rounds=rounds, calm=calm, confidence=confidence, retry=False
+    )
     if verdict == DEADLOCK:
         detail = f"entropy {entropy:.3f} is above {state.thresholds.deadlock:g}"
         return call_witness(state, Cause.DEADLOCK, detail)
@@ -104,8 +107,6 @@ def synthesize(
 def finish(
     state: State, outcome: Outcome, position: Position | None, action: Action | None = None
 ) -> State:
-    from dissensus.protocols.synthesis import rules
-
     # After a flag, the result is the work of those who heard the flag alone.
     breaks = state.breaks[-1:] if state.result else state.breaks
     witnesses = tuple(dict.fromkeys(name for selah in breaks for name in selah.carried))
@@ -113,8 +114,7 @@ def finish(
     if position:
         aligned, outside = align(position.vector[None], state.center.vector, state.thresholds)
         consensus, realigned = Position.of(aligned[0], position.text), bool(outside[0])
-        entropies = np.array([r.entropy for r in state.rounds], np.float64)
-        confidence = rules.confidence(entropies, state.config.window)
+        confidence = state.confidence
     result = Result(outcome, consensus, confidence, realigned, action, witnesses)
     return replace(state, stage=Stage.DONE, result=result, total=None)
 

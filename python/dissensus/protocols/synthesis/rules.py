@@ -60,8 +60,6 @@ def weight(reputation: float, entropy: float) -> float:
 
 @compiled
 def confidence(entropies: Reals, window: int) -> float:
-    if len(entropies) == 0:
-        return 0.0
     return min(1.0, max(0.0, 1 - float(entropies[-window:].mean()) / MAX_ENTROPY))
 
 

@@ -142,6 +142,7 @@ class State(Frozen, frozen=True, kw_only=True, omit_defaults=True):
 
     rounds: tuple[Round, ...] = ()
     calm: int = 0
+    confidence: float = 0  # What the rounds so far would give a consensus.
     total: Position | None = None  # The weighted sum of the syntheses.
     selah: Selah | None = None
     breaks: tuple[Selah, ...] = ()  # Those that are over.
