@@ -73,7 +73,7 @@ def with_numpy(rows, center, threads, size=NUMPY_BLOCK):
         return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
 
-def best(calls, threads=1, rounds=3):
+def best(calls, threads=1, rounds=5):
     clock = process_time if threads == 1 else perf_counter  # CPU time ignores other processes.
     times = [[] for _ in calls]
     for _ in range(rounds):

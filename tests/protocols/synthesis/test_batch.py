@@ -62,7 +62,7 @@ def test_a_session_gives_the_same_bits_in_any_batch():
     rows, center = proposals(2100, 24)
     rows = rows.astype("f")
     whole = astuple(run_batch(rows, center, threads=2))
-    for part in (slice(0, 1), slice(998, 1003), slice(2099, None), slice(None, None, -1)):
+    for part in (slice(0, 1), slice(1998, 2003), slice(2099, None), slice(None, None, -1)):
         for a, b in zip(whole, astuple(run_batch(rows[part], center, threads=1)), strict=True):
             assert_array_equal(a[part], b)
 

@@ -29,7 +29,7 @@ from dissensus.protocols.synthesis.positions import RIM, align, unit
 Rows: TypeAlias = NDArray[np.int64]
 
 _OUTCOMES = np.array(["open", "converged", "forced", "selah", "selah"])  # By verdict.
-_BLOCK = 1000  # Sessions in step with one another: enough to hide Python, few enough for the cache.
+_BLOCK = 2000  # Sessions in step with one another: enough to hide Python, few enough for the cache.
 _BLOCK_COMPONENTS = 2**18  # The same, for sessions on their full vectors.
 _NEAR = 0.1  # So near the plane of centre and soul, what lies across it needs float64.
 
@@ -59,6 +59,8 @@ def run_batch(
     The built-in agents only ever blend the proposal, the centre and the opposer's soul. So a
     session is played on two cosines, and its whole vector is read and written but once.
     """
+    from dissensus.protocols.synthesis import rules  # Numba loads only when it is needed.
+
     check_range("reputation", reputation, 0, 1)
     rows, axis = _checked({"proposals": proposals}, center, ("n", "d"))
     batch, soul = _Batch(rows, config), agents.soul_vector(len(axis), seed)
@@ -86,10 +88,10 @@ def run_batch(
         played = _core.play_rounds(cosines[live], config.max_rounds, *setting)
         weights = batch.judge(sessions[live], *played[:3])
         ends = np.zeros((4, len(part)))
-        ends[:, live] = sum(weight * played[3:, n] for n, weight in enumerate(weights))
+        ends[:, live] = rules.weighted_sums(weights, played[3:])
         _core.blend(part, blended, ends[:3], batch.consensus[block])
         # A sum is no longer than its weights together, so the others are surely inside the cone.
-        unsure[sessions[live]] = ends[3, live] < (max(cone, 0) + 2 * RIM) * sum(weights)
+        unsure[sessions[live]] = ends[3, live] < (max(cone, 0) + 2 * RIM) * weights.sum(0)
         unsure[block] |= batch.verdicts[block] == OPEN
 
     def on_vectors(block: slice) -> None:
@@ -160,18 +162,19 @@ class _Batch:
     """The result in the making. Measures and vectors here have the round as their first axis."""
 
     def __init__(self, rows: Floats, config: Config) -> None:
-        from dissensus.protocols.synthesis import rules  # Numba loads only when it is needed.
+        from dissensus.protocols.synthesis import rules
 
         check_type("config", config, Config)
         count, dim = len(rows), rows.shape[-1]
         self.dtype = np.promote_types(rows.dtype, np.float32)
-        self.max_rounds, self.thresholds = config.max_rounds, config.thresholds or Thresholds()
-        self.judge_records = partial(rules.judge_records, rules.limits(config, self.thresholds))
+        self.thresholds = config.thresholds or Thresholds()
         self.full_block = 1 + _BLOCK_COMPONENTS // (dim * config.max_rounds)
         self.consensus = np.empty((count, dim), self.dtype)
         self.verdicts, self.rounds = np.empty((2, count), np.int64)
         self.confidence = np.empty(count)
-        self.entropy = np.full((count, config.max_rounds), np.nan)
+        self.entropy = np.empty((count, config.max_rounds))
+        out = self.verdicts, self.rounds, self.confidence, self.entropy
+        self._judge = partial(rules.judge_records, rules.limits(config, self.thresholds), out)
 
     def result(self) -> BatchResult:
         outcome = _OUTCOMES.take(self.verdicts)
@@ -179,11 +182,7 @@ class _Batch:
 
     def judge(self, sessions: Rows, *measures: Floats) -> Floats:
         """Enter the verdicts that entropies, likenesses and shifts give, and return the weights."""
-        entropy, likeness, shift = (np.ascontiguousarray(each, np.float64) for each in measures)
-        *columns, weights = self.judge_records(entropy, likeness, shift)
-        self.verdicts[sessions], self.rounds[sessions], self.confidence[sessions] = columns
-        self.entropy[sessions, : len(entropy)] = entropy.T
-        return weights
+        return self._judge(sessions, *(np.ascontiguousarray(each, np.float64) for each in measures))
 
     def conclude(self, weights: Floats, syntheses: Floats, axis: Floats) -> Floats:
         """A session that did not end has no weights, and their sum has no direction."""

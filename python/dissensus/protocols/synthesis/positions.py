@@ -13,9 +13,7 @@ from dissensus.kernels.arrays import Array, Floats, as_floats
 from dissensus.protocols.synthesis.config import Frozen, Thresholds, check_text
 from dissensus.text.encoders import Encoder, encoder_name
 
-RIM = (
-    1e-5  # Rounding cannot move a cosine this far, so what is this near the cone counts as inside.
-)
+RIM = 1e-5  # Rounding cannot move a cosine this far, so this near the cone counts as inside.
 
 
 class Position(Frozen, frozen=True, omit_defaults=True):

@@ -65,26 +65,30 @@ def confidence(entropies: Reals, window: int) -> float:
 
 @compiled
 def judge_records(
-    limits: Limits, entropies: Reals, likenesses: Reals, shifts: Reals
-) -> tuple[Counts, Counts, Reals, Reals]:
+    limits: Limits,
+    out: tuple[Counts, Counts, Reals, Reals],
+    sessions: Counts,
+    entropies: Reals,
+    likenesses: Reals,
+    shifts: Reals,
+) -> Reals:
     """Judge sessions from measures of shape (rounds, sessions), where NaN ends a record.
 
-    Gives their verdicts, rounds and confidences, and each synthesis's weight in the consensus.
-    Entropies past a session's end become NaN.
+    Each one's verdict, rounds, confidence and entropies go to its row of `out`. The result is each
+    synthesis's weight in the consensus.
     """
-    recorded, count = entropies.shape
-    verdicts, rounds = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    confidences, weights = np.full(count, np.nan), np.zeros((recorded, count))
-    for i in range(count):
+    verdicts, rounds, confidences, histories = out
+    weights = np.zeros(entropies.shape)
+    for i, row in enumerate(sessions):
         verdict, calm, n = OPEN, 0, 0
-        while verdict == OPEN and n < recorded and not np.isnan(entropies[n, i]):
+        while verdict == OPEN and n < len(entropies) and not np.isnan(entropies[n, i]):
+            histories[row, n] = entropies[n, i]
             verdict, calm = judge(
                 limits, n + 1, calm, entropies[n, i], likenesses[n, i], shifts[n, i], True, False
             )
             n += 1
-        verdicts[i], rounds[i] = verdict, n
-        for later in range(n, recorded):
-            entropies[later, i] = np.nan
+        verdicts[row], rounds[row], confidences[row] = verdict, n, np.nan
+        histories[row, n:] = np.nan
         if verdict == CONVERGED:
             weights[n - 1, i] = 1
         elif verdict == FORCED:
@@ -92,5 +96,16 @@ def judge_records(
                 weights[each, i] = weight(1.0, entropies[each, i])
         else:
             continue
-        confidences[i] = confidence(entropies[:n, i], limits[3])
-    return verdicts, rounds, confidences, weights
+        confidences[row] = confidence(histories[row, :n], limits[3])
+    return weights
+
+
+@compiled
+def weighted_sums(weights: Reals, parts: Reals) -> Reals:
+    """`einsum("rn,krn->kn")`, but always in one order, so that no sum depends on its batch."""
+    sums = np.zeros((len(parts), weights.shape[1]))
+    for k in range(len(parts)):
+        for n in range(len(weights)):
+            for i in range(weights.shape[1]):
+                sums[k, i] += weights[n, i] * parts[k, n, i]
+    return sums
