@@ -8,11 +8,13 @@ import pytest
 
 import dissensus as ds
 from dissensus.analysis.report import reporting
+from dissensus.analysis.report.brainstorm import write_report
 from dissensus.analysis.rows import SCHEMA, Settings
 from dissensus.analysis.runs import run
 from dissensus.logs.sources import find_sources
 from dissensus.protocols.resonance import replay
-from tests.protocols.resonance.agents import finish, start, words
+from tests.protocols.resonance.agents import card, exchange, finish, start, words
+from tests.protocols.resonance.test_ideas import FORK, kill, paired
 from tests.protocols.resonance.test_replay import sessions
 
 
@@ -54,6 +56,31 @@ def test_sessions_may_be_ragged_long_or_without_rounds():
     assert plain["phases"] is plain["scattered"] is broken["scattered"] is None
     assert (long["phases"][19:], long["scatter_round"]) == (["crystallize"] + ["ended"] * 3, None)
     assert (long["resonance_share"], collapsed["scatter_round"]) == (15 / 17, 6)
+
+
+def test_the_last_round_can_order_a_scatter_and_fewer_rounds_cannot_tell():
+    found = rows([recording([[0, 1, 2] * 3] * rounds) for rounds in (4, 5)])
+    assert [(r["scattered"], r["scatter_round"]) for r in found] == [(None, None), (True, 6)]
+    assert [len(row["phases"]) for row in found] == [4, 5]
+
+
+def test_a_result_is_drawn_with_its_ideas_pairs_blind_spots_and_map(tmp_path):
+    session, page = paired(rounds=10), tmp_path / "result.html"
+    with pytest.raises(ds.InputError, match="finished brainstorm"):
+        write_report(session.result, page)
+    exchange(session, engineer={"text": "<img src=x>", "cards": (card(),)}, falsifier=kill(0))
+    finish(session)
+    write_report(session.result, page)
+    html = page.read_text()
+    for part in (
+        "&lt;img src=x",
+        FORK.assumption,
+        "No idea speaks of",
+        "Graveyard: 1 idea",
+        "<circle",
+    ):
+        assert part in html
+    assert "<img" not in html
 
 
 def test_embeddings_and_encoders_give_the_symbols():

@@ -86,16 +86,14 @@ def _columns(symbols: NDArray[np.int32], sizes: list[list[int]]) -> list[pa.Arra
         np.cumsum([0, *(size for session in sizes for size in session)]),
         np.cumsum([0, *map(len, sizes)]),
     )
-    starts = course.starts[:-1]
-    number = np.arange(len(course.phases)) - np.repeat(starts, np.diff(course.starts)) + 1
-    never = np.iinfo(np.int32).max
-    first = np.minimum.reduceat(np.where(course.phases == rules.SCATTER, number, never), starts)
+    starts, first = course.starts[:-1], course.scatter_rounds
+    too_short = np.diff(course.starts) < rules.USUAL  # No such session could be scattered.
     resonant = np.add.reduceat(course.phases == rules.RESONANCE, starts, dtype=int)
     free = np.add.reduceat(course.phases < rules.CRYSTALLIZE, starts, dtype=int)
     unmeasured, offsets = np.isnan(course.lz), pa.array(course.starts, pa.int32())
     return [
-        pa.array(first < never),
-        pa.array(first, pa.int32(), mask=first == never),
+        pa.array(first > 0, mask=too_short),
+        pa.array(first, pa.int32(), mask=first == 0),
         pa.array(resonant / free),
         pa.ListArray.from_arrays(offsets, pa.array(rules.PHASES).take(course.phases)),
         pa.ListArray.from_arrays(offsets, pa.array(course.lz, mask=unmeasured)),

@@ -44,6 +44,10 @@ def test_outputs_above_the_similarity_are_one_symbol():
     assert Claustrum().observe([[1, 0], near, [far[0], -far[1]]]).symbols == (0, 0, 1)
 
 
+def test_texts_may_come_in_an_array():
+    assert Claustrum().observe(np.array(["a cache", "a shard", "a cache"])).symbols == (0, 1, 0)
+
+
 def test_lz_is_taken_over_the_last_64_symbols():
     claustrum, rng, stream = Claustrum(), np.random.default_rng(0), []
     for size in (9, 1, 30, 70, 5, 64, 3):

@@ -77,7 +77,8 @@ def test_rounds_past_the_budget_or_after_three_empty_ones_have_ended():
     assert (
         replay(np.arange(22).reshape(1, 22, 1))[0, 19:].tolist() == ["crystallize"] + ["ended"] * 2
     )
-    assert replay(np.full((1, 4, 3), -1)).tolist() == [["resonance"] * 3 + ["ended"]]
+    for dtype in (np.int8, object):
+        assert replay(np.full((1, 4, 3), -1, dtype)).tolist() == [["resonance"] * 3 + ["ended"]]
     assert replay(np.zeros((0, 20, 9), int)).shape == (0, 20)
 
 

@@ -1,5 +1,6 @@
 """A brainstorm on the page: the phase of each round, and the Cartographer's map."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ _MOST_DRAWN = 150
 _INKED = 0.3  # The share of the map that circles may cover and still find room.
 _GRID = 6
 
+Round = tuple[str, float | None, bool | None]  # Phase, LZ, and whether that was low.
+
 
 class Circle(NamedTuple):
     kind: str
@@ -40,7 +43,7 @@ class Circle(NamedTuple):
 
 
 class Territory(NamedTuple):
-    rounds: list[tuple[str, float | None, bool | None]]  # Phase, LZ, and whether that was low.
+    rounds: list[Round]
     more_rounds: int
     circles: list[Circle]
     kinds: dict[str, int]
@@ -63,7 +66,11 @@ def territory(session: Session, row: pa.RecordBatch, encoder: Encoder | None) ->
     _, firsts, mentions = np.unique(
         kernels.symbolize(vectors), return_index=True, return_counts=True
     )
-    regions = draw([texts[n] for n in firsts], vectors[firsts], mentions.tolist(), aspects).regions
+    land = draw([texts[n] for n in firsts], vectors[firsts], mentions.tolist(), aspects)
+    return charted(rounds, land.regions, len(spoken) - len(turns))
+
+
+def charted(rounds: list[Round], regions: Sequence[Region], unmapped_turns: int = 0) -> Territory:
     gaps = [region for region in regions if region.kind == "empty"]
     drawn = [region for region in regions if region.kind != "empty"][: _MOST_DRAWN - len(gaps)]
     return Territory(
@@ -71,8 +78,8 @@ def territory(session: Session, row: pa.RecordBatch, encoder: Encoder | None) ->
         more_rounds=max(0, len(rounds) - _MOST_ROUNDS),
         circles=_laid_out(drawn + gaps),
         kinds={kind: sum(region.kind == kind for region in regions) for kind in _NAMED},
-        ideas=len(firsts),
-        unmapped_turns=len(spoken) - len(turns),
+        ideas=sum(len(region.ideas) for region in regions),
+        unmapped_turns=unmapped_turns,
         undrawn=len(regions) - len(drawn) - len(gaps),
     )
 

@@ -36,6 +36,8 @@ def replay(
         raise InputError(
             f"symbols must have shape (sessions, rounds, agents) with agents > 0, not {given.shape}"
         )
+    if isinstance(symbols, np.ndarray) and symbols.dtype == object:  # Those were renumbered.
+        given = np.where(symbols == NOTHING, NOTHING, given)
     sessions, slots, agents = given.shape
     played = min(slots, budget)
     phases = np.empty((sessions, slots), _NAMES.dtype)
@@ -65,6 +67,7 @@ class Course(NamedTuple):
     lz: Numbers  # NaN where nothing was measured.
     low: NDArray[np.bool_]
     starts: Numbers
+    scatter_rounds: Numbers  # For each session, its first. 0 if it has none.
 
 
 def replay_recorded(symbols: Numbers, round_starts: Numbers, session_starts: Numbers) -> Course:
@@ -89,12 +92,15 @@ def replay_recorded(symbols: Numbers, round_starts: Numbers, session_starts: Num
         lz[heard, slot], low[heard, slot] = states["lz"][heard], states["low"][heard]
 
     played = used.sum(axis=1)
+    # The last recorded round may be the one that orders a Scatter.
+    scatters = (codes == rules.SCATTER) & (np.arange(shape[1]) <= played[:, None])
     past_budget = np.repeat(np.cumsum(played), ends - at)
     return Course(
         np.insert(codes[used], past_budget, rules.ENDED),
         np.insert(lz[used], past_budget, np.nan),
         np.insert(low[used], past_budget, False),
         np.cumsum([0, *(played + ends - at)]),
+        (scatters.argmax(axis=1) + 1) * scatters.any(axis=1),
     )
 
 

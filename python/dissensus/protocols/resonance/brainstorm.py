@@ -153,7 +153,9 @@ class Brainstorm:
             self._meta.review_if_due()
         if all(group.stage == "ended" for group in self._groups):
             reviews = self._meta.reviews if self._meta else []
-            self.result = combined(list(map(group_result, self._groups)), reviews)
+            self.result = combined(
+                self.setup.problem, list(map(group_result, self._groups)), reviews
+            )
             self._musing = {}
 
     def _split(self) -> None:

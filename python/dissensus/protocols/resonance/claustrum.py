@@ -242,6 +242,8 @@ class Claustrum:
     def _vectors(self, outputs: Sequence[str | None] | Array) -> Vectors:
         if isinstance(outputs, str):
             raise InputError("outputs must be a list with a text for each agent, not one text")
+        if isinstance(outputs, np.ndarray) and outputs.dtype.kind in "OU":
+            outputs = outputs.tolist()
         if isinstance(outputs, list | tuple) and all(isinstance(o, str | None) for o in outputs):
             texts = [text for text in outputs if isinstance(text, str) and has_words(text)]
             return embed(texts, self._encoder) if texts else np.empty((0, 0), np.float32)

@@ -58,7 +58,7 @@ def group_result(group: Group) -> GroupResult:
     )
 
 
-def combined(groups: Sequence[GroupResult], reviews: Sequence[Review]) -> Result:
+def combined(problem: str, groups: Sequence[GroupResult], reviews: Sequence[Review]) -> Result:
     def standing(group: GroupResult) -> tuple[bool, int, float]:
         lead = group.winners[0] if group.winners else group.ship and group.ship.mainline
         order = _BEST_FIRST.index(group.ending) if lead else len(_BEST_FIRST)
@@ -69,6 +69,7 @@ def combined(groups: Sequence[GroupResult], reviews: Sequence[Review]) -> Result
     counts = Counter(spot for group in groups for spot in dict.fromkeys(group.blind_spots))
     spots = [s for s, n in counts.items() if n == len(groups) or s.kind not in ("aspect", "absent")]
     return Result(
+        problem=problem,
         ending=ranked[0].ending,
         winners=tuple(winner for group in ranked for winner in group.winners),
         ship=ranked[0].ship,

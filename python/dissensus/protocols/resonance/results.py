@@ -124,6 +124,7 @@ class Review(Record, frozen=True, kw_only=True):
 class Result(Record, frozen=True, kw_only=True):
     """`ending`, `ship` and `map` are those of the group that came out best."""
 
+    problem: str
     ending: Ending
     winners: tuple[Idea, ...]
     ship: Shipment | None
