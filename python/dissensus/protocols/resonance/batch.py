@@ -49,11 +49,13 @@ def replay(
         numbered, ideas = _renumber(said, starts)
         governors.expect(ideas)
         codes = np.full((stop - start, slots), rules.ENDED, np.uint8)
-        spans = np.column_stack([starts[:-1], starts[:-1] + agents])
+        spans = np.column_stack([starts[:-1], starts[:-1]])
         for slot in range(played):
             codes[:, slot] = governors.states["phase"]
+            # Nothing that is said in Crystallize can change a phase.
+            spans[:, 1] = spans[:, 0] + agents * (codes[:, slot] < rules.CRYSTALLIZE)
             governors.advance(numbered, spans)
-            spans += agents
+            spans[:, 0] += agents
         _NAMES.take(codes, out=phases[start:stop], mode="clip")
 
     _in_blocks(play, sessions, threads)
@@ -117,10 +119,17 @@ def _in_blocks(play: Callable[[int, int], None], sessions: int, threads: int | N
 
 @compiled
 def _renumber(symbols: Numbers, starts: Numbers) -> tuple[Numbers, int]:
-    """Each session's symbols, numbered from 0; and the most that any session has."""
+    """Each session's symbols, as small numbers from 0; and a bound on those numbers."""
     numbered, most = np.empty(len(symbols), np.int32), 0
     for session in range(len(starts) - 1):
         start, stop = starts[session], starts[session + 1]
+        low, high = NOTHING, NOTHING
+        for place in range(np.uint64(start), np.uint64(stop)):
+            numbered[place] = symbols[place]
+            low, high = min(low, symbols[place]), max(high, symbols[place])
+        if low == NOTHING and high < stop - start:  # As `symbolize` gives them.
+            most = max(most, high + 1)
+            continue
         bits = 2
         while 1 << bits < 4 * (stop - start):
             bits += 1

@@ -73,8 +73,8 @@ class Governors:
         self.states = first.repeat(count)
         self.histories = np.empty((count, len(known) + rounds))
         self.histories[:, : len(known)] = known
-        self._windows = np.tile(np.arange(rules.WINDOW, dtype=np.int32), (count, 1))
-        self._spare, self._phrases = np.empty_like(self._windows), np.zeros(count, np.int32)
+        self._rings = np.tile(np.arange(rules.WINDOW, dtype=np.int32), (count, 2))
+        self._windows = np.empty((count, rules.WINDOW), np.int32)
         self._seen = np.zeros((count, 0), bool)
 
     def expect(self, ideas: int) -> None:
@@ -86,7 +86,6 @@ class Governors:
         self, symbols: Numbers, spans: Numbers, signals: Numbers = rules.NO_SIGNALS
     ) -> None:
         """Play a round, in which group g says `symbols[spans[g, 0]:spans[g, 1]]`."""
-        self._windows, self._spare = self._spare, self._windows
-        if rules.hear(self.states, self._spare, self._windows, self._seen, symbols, spans):
-            kernels.lz76(self._windows, out=self._phrases, threads=1)
-        rules.step_all(self.states, self.histories, self._phrases, signals)
+        spoke = rules.hear(self.states, self._rings, self._seen, symbols, spans, self._windows)
+        phrases = kernels.lz76(self._windows[:spoke], threads=1)
+        rules.step_all(self.states, self.histories, phrases, signals)

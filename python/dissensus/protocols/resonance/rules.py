@@ -59,6 +59,7 @@ STATE = np.dtype(
         ("collapses", "i4"),
         ("top", "i4"),
         ("filled", "i4"),  # Symbols in the window.
+        ("head", "i4"),  # Where in its ring the window starts.
         ("learned", "i4"),  # Values in the history.
         ("novel_rounds", "i4"),
         ("novelty_sum", "f8"),
@@ -98,36 +99,40 @@ Numbers = NDArray[Any]
 @compiled
 def hear(
     states: Numbers,
-    before: Numbers,
-    after: Numbers,
+    rings: Numbers,
     seen: Numbers,
     symbols: Numbers,
     spans: Numbers,
+    windows: Numbers,
 ) -> int:
-    """Move each group's window from `before` to `after`, and return how many outputs came in.
+    """Take in a round. Each group that spoke gets the next row of `windows`; returns how many did.
 
-    Group g says `symbols[spans[g, 0]:spans[g, 1]]`, which are numbered from 0. A window opens full
-    of the padding 0 to 63, and symbols are stored above that. Each pad is a phrase of its own, so
-    windows of any fill go through the kernel as rows of one length.
+    Group g says `symbols[spans[g, 0]:spans[g, 1]]`, which are numbered from 0. Its ring holds the
+    window twice over, so that it can be read in one piece from any place. A ring opens full of the
+    padding 0 to 63, and symbols are stored above that. Each pad is a phrase of its own, so windows
+    of any fill go through the kernel as rows of one length.
     """
-    total = 0
+    row = 0
     for g in range(len(states)):
         state = states[g]
         outputs = new = 0
+        head = state.head % WINDOW
         if state.phase != SILENCE and state.phase != ENDED:
-            for at in range(spans[g, 1] - 1, spans[g, 0] - 1, -1):
-                symbol = symbols[at]
+            for at in range(spans[g, 0], spans[g, 1]):
+                symbol = symbols[np.uint64(at)]  # Numba checks a signed index for being negative.
                 if symbol != NOTHING:
                     outputs += 1
-                    new += 1 - seen[g, symbol]
-                    seen[g, symbol] = True
-                    if outputs <= WINDOW:
-                        after[g, WINDOW - outputs] = symbol + WINDOW
-        for place in range(WINDOW - outputs):  # An unsigned index lets this loop be vectorised.
-            after[g, place] = before[g, np.uint64(place + outputs)]
-        state.outputs, state.new, state.filled = outputs, new, min(WINDOW, state.filled + outputs)
-        total += outputs
-    return total
+                    new += 1 - seen[g, np.uint64(symbol)]
+                    seen[g, np.uint64(symbol)] = True
+                    rings[g, head] = rings[g, head + WINDOW] = symbol + WINDOW
+                    head = (head + 1) % WINDOW
+        if outputs:
+            for place in range(WINDOW):
+                windows[row, place] = rings[g, np.uint64(head + place)]
+            row += 1
+        state.outputs, state.new, state.head = outputs, new, head
+        state.filled = min(WINDOW, state.filled + outputs)
+    return row
 
 
 @compiled
@@ -264,5 +269,9 @@ def _following(state: Any, signals: Any) -> tuple[int, int]:
 
 @compiled
 def step_all(states: Numbers, histories: Numbers, phrases: Numbers, signals: Numbers) -> None:
+    """`phrases` has a count for each group that spoke."""
+    row = 0
     for g in range(len(states)):
-        step(states[g], histories[g], phrases[g], signals[0])
+        spoke = states[g].outputs > 0
+        step(states[g], histories[g], phrases[row] if spoke else 0, signals[0])
+        row += spoke
