@@ -51,6 +51,13 @@ def test_replay_matches_the_rules_written_slowly(agents):
     assert replay(symbols).tolist() == [slowly(session) for session in symbols]
 
 
+def test_small_symbols_give_the_phases_that_huge_ones_do():
+    symbols = sessions(25, 9)
+    small = np.array([np.unique(s, return_inverse=True)[1].reshape(s.shape) for s in symbols])
+    symbols[:, ::3, 0] = small[:, ::3, 0] = -1
+    assert (replay(small) == replay(symbols)).all()
+
+
 def test_replay_runs_the_step_of_the_live_claustrum():
     symbols = sessions(8, 9, seed=1)
     for session, phases in zip(symbols, replay(symbols), strict=True):
