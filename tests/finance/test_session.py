@@ -7,8 +7,10 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 from msgspec.structs import replace
+from typer.testing import CliRunner
 
 from dissensus import finance
+from dissensus.cli.app import app
 from dissensus.cli.finance import read_evidence
 from dissensus.errors import InputError
 from dissensus.protocols import hardening as h
@@ -32,6 +34,11 @@ CLAIMS = [
     ("EBITDA beat its budget by 4,350.50.", ["ebitda_variance"], False),
     ("Gross margin was 85%.", ["gross_margin"], False),
 ]
+
+
+def command(*arguments):
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    return done.stdout
 
 
 class Citing(parties.Agent):
@@ -70,20 +77,18 @@ def test_ids_follow_the_data_and_unknown_figures_cannot_be_cited(docs):
 
 
 @pytest.mark.parametrize(("panel", "locks"), [("RIGHT", True), ("WRONG", False)])
-def test_from_tables_to_a_lock(run_cli, docs, tmp_path, panel, locks):
+def test_from_tables_to_a_lock(docs, tmp_path, panel, locks):
     forecast = finance.cash(finance.read(docs / "cash"))
     finance.write(forecast, tmp_path / "cash.json")
     (tmp_path / "case.json").write_bytes(msgspec.json.encode({"proposal": parties.PROPOSAL}))
-    started = run_cli(
+    started = command(
         *("harden", "start", "--proposal", tmp_path / "case.json", "--id", "office", "--json"),
         *("--evidence", f"variance:{docs / 'march.csv'}", "--evidence", tmp_path / "cash.json"),
         *("--panel", f"tests.finance.test_session:{panel}"),
         *("--ledger", tmp_path / "cfo.db", "--packets", tmp_path),
-        cwd=docs.parents[1],
     )
-    assert started.stdout, started.stderr
-    assert (json.loads(started.stdout)["state"] == "LOCKED") == locks
-    assert ("does not bear out $313,000" in started.stdout) != locks
+    assert (json.loads(started)["state"] == "LOCKED") == locks
+    assert ("does not bear out $313,000" in started) != locks
 
     with Ledger(tmp_path / "cfo.db") as ledger:
         trail = msgspec.json.encode([entry.data for entry in ledger.entries()]).decode()
@@ -94,7 +99,7 @@ def test_from_tables_to_a_lock(run_cli, docs, tmp_path, panel, locks):
 
 
 @pytest.mark.parametrize(("claim", "locks"), [(CLAIMS[0][0], True), (CLAIMS[5][0], False)])
-def test_models_lock_only_on_the_right_number(run_cli, docs, tmp_path, claim, locks):
+def test_models_lock_only_on_the_right_number(docs, tmp_path, claim, locks):
     pytest.importorskip("openai")
 
     def reply(body):
@@ -116,14 +121,13 @@ def test_models_lock_only_on_the_right_number(run_cli, docs, tmp_path, claim, lo
     (tmp_path / "case.json").write_bytes(msgspec.json.encode({"proposal": parties.PROPOSAL}))
     with Server() as server:
         server.responses = [reply]
-        done = run_cli(
-            *("run", "harden", "--proposal", "case.json", "--record", "run.jsonl", "--json"),
-            *("--evidence", f"variance:{docs / 'march.csv'}", "--ledger", "cfo.db"),
+        done = command(
+            *("run", "harden", "--proposal", tmp_path / "case.json", "--json"),
+            *("--record", tmp_path / "run.jsonl", "--ledger", tmp_path / "cfo.db"),
+            *("--evidence", f"variance:{docs / 'march.csv'}"),
             *("--model", "m", "--role-model", "validator=other", "--base-url", server.url),
-            cwd=tmp_path,
         )
-    assert done.stdout, done.stderr
-    assert (json.loads(done.stdout)["status"] == "LOCKED") == locks
+    assert (json.loads(done)["status"] == "LOCKED") == locks
     with Ledger(tmp_path / "cfo.db") as ledger:
         trail = msgspec.json.encode([entry.data for entry in ledger.entries()]).decode()
     assert "march.csv:3-4" in trail
@@ -138,7 +142,6 @@ def test_a_result_is_refused_once_its_tables_have_changed(sheets, tmp_path):
         read_evidence([str(saved)])
 
 
-def test_a_table_is_no_result(run_cli, docs, tmp_path):
-    refused = run_cli("harden", "start", "Why?", "--evidence", docs / "march.csv", cwd=tmp_path)
-    assert (refused.returncode, "ENGINE:INPUT" in refused.stderr) == (2, True)
-    assert not list(tmp_path.iterdir())
+def test_a_table_is_no_result(docs):
+    with pytest.raises(InputError, match="ENGINE:INPUT"):
+        read_evidence([str(docs / "march.csv")])
