@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -78,11 +79,18 @@ def save(path, header, rows):
             sheet.write_row(number, 0, row)
 
 
-def measure(engine, arguments, folder):
+def generate(engine, arguments, folder):
     named, options = tables(engine, arguments.rows, random.Random(0))
     suffix = ".xlsx" if arguments.xlsx else ".csv"
     for name, (header, rows) in named.items():
         save(folder / f"{name}{suffix}", header, rows)
+    return options
+
+
+def measure(engine, arguments, folder):
+    # A child's peak memory starts at its parent's, so the tables are made in another process.
+    with ProcessPoolExecutor(1) as pool:
+        options = pool.submit(generate, engine, arguments, folder).result()
     if arguments.out:
         options += ["--out", str(folder / f"result{arguments.out}")]
     command = [sys.executable, "-m", "dissensus", "finance", engine, folder, "--json", *options]
