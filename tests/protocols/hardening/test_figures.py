@@ -144,6 +144,8 @@ def test_a_number_in_passing_does_not_stand_in_for_a_figure():
     assert unmatched("Runway is 24 months.", evidence) == ["24 months"]
     assert unmatched("Runway is 3.3 months in the model of 24 months.", evidence) == []
     assert unmatched("Our runway shrank by 2 months.", evidence) == []
+    rule = ContextEntry("evidence", "Rule of 40: 55.7%", figures=[Figure("Rule of 40", 55.7, "%")])
+    assert unmatched("Our Rule of 40 score is 40.", [rule]) == ["40"]
 
 
 @given(st.integers(20_000, 10**12), st.sampled_from("KMB"), st.integers(0, 3), st.integers(-3, 3))

@@ -109,13 +109,15 @@ def _read(entry: ContextEntry) -> Iterator[Known]:
     figures = _Numbers(
         (Amount("", f.value, unit=unit_of(f.unit)), _words(f.name)) for f in entry.figures
     )
+    in_names = [amount for figure in entry.figures for amount in amounts(figure.name)]
+    yield from ((_counted(amount), _UNNAMED) for amount in in_names)
+    spellings = {amount.text for amount in in_names}  # The 40 of "Rule of 40" is not its value.
     for amount in amounts(entry.text):
         # Where the text repeats a figure, the figure has the name, the unit and every digit.
-        if not list(figures.names_of(amount._replace(either_sign=True))):
+        repeats = list(figures.names_of(amount._replace(either_sign=True)))
+        if not repeats and amount.text not in spellings:
             yield _counted(amount), _UNNAMED
             yield _counted(amount), _words(amount.clause) & figures.words
-    for figure in entry.figures:
-        yield from ((_counted(amount), _UNNAMED) for amount in amounts(figure.name))
 
 
 def _counted(amount: Amount) -> Amount:

@@ -77,9 +77,9 @@ class Relevance:
     def score(self, query: Query, among: NDArray[np.bool_]) -> NDArray[np.float32]:
         """How much each row has to do with the query. Rows outside `among` are `UNRELATED`."""
         if self._encoder is None:
+            holders = b"".join(self._holders[word] for word in self._holders.keys() & query.words)
             shares = np.zeros(self._size, bool)
-            for word in self._holders.keys() & query.words:
-                shares[np.asarray(self._holders[word])] = True
+            shares[np.frombuffer(holders, np.int64)] = True
             among = among & shares
         if _SPARSE * np.count_nonzero(among) > self._size:
             return np.where(among, self._of(query, self._vectors[: self._size]), UNRELATED)
