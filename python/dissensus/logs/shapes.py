@@ -33,13 +33,16 @@ def native_session(text: bytes) -> Session | None:
     turns = session.turns
     if not all(map(_text, turns)) and None in map(_text, turns) and None in map(_embedding, turns):
         return None
-    if turns and not turns[0].speaker:  # It may go by another name.
-        first = msgspec.json.decode(_decode_outline(text)["turns"], type=list[msgspec.Raw])[0]
+    unnamed = turns and not turns[0].speaker
+    if session.id and not unnamed:
+        return session
+    # The speaker or the id may go by another name.
+    outline = _decode_outline(text)
+    if unnamed:
+        first = msgspec.json.decode(outline["turns"], type=list[msgspec.Raw])[0]
         if "speaker" in meanings(tuple(_decode_outline(first))):
             return None
-    if session.id or meanings(tuple(_decode_outline(text))).keys().isdisjoint(_IDS):
-        return session
-    return None
+    return session if session.id or meanings(tuple(outline)).keys().isdisjoint(_IDS) else None
 
 
 def session_id(record: Record, layout: Layout) -> str:
