@@ -66,6 +66,21 @@ def test_a_claim_holds_only_if_its_number_does(docs, text, names, right):
     assert (unmatched(text, cited) == []) == right
 
 
+@pytest.mark.parametrize(
+    ("text", "name", "right"),
+    [
+        ("There are 13 low-cash weeks.", "low_cash_weeks", False),
+        ("Closing cash is 2,027.", "closing_cash", False),
+        ("Closing cash is 51,000 after 13 weeks.", "closing_cash", True),
+        ("Opening cash is 51,000.", "closing_cash", False),
+    ],
+)
+def test_a_number_in_passing_is_not_the_figure(docs, text, name, right):
+    entries = finance.evidence(finance.cash(finance.read(docs / "cash")))
+    [cited] = [entry for entry in entries if entry.id.endswith(f".{name}")]
+    assert (unmatched(text, [cited]) == []) == right
+
+
 def test_ids_follow_the_data_and_unknown_figures_cannot_be_cited(docs):
     def ids(**settings):
         result = finance.saas(finance.read(docs / "history.csv"), **settings)

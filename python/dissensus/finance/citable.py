@@ -20,6 +20,7 @@ def evidence(result: Result) -> list[context.ContextEntry]:
     """An event that records the run, then one piece of evidence for each figure that has a value.
 
     One figure to an entry means that a claim cannot borrow the number of a neighbouring figure.
+    For the same reason, a title holds no number but its date.
     Ids hold a hash of the result, so other data never appears under an id that was once cited.
     """
     known = [(figure, figure.value) for figure in result.figures if figure.value is not None]

@@ -42,7 +42,7 @@ def cash(sheets: Sequence[Sheet], **settings: object) -> Result:
     weekly = {role: _by_week(paper, role, flows[role], start) for role in flows}
     weekly["run rate"] = _run_rate(paper, flows["sales"], start)
     _forecast(paper, start, opening, weekly)
-    return paper.result("cash", f"Cash forecast for {paper.settings['weeks']} weeks from {start}")
+    return paper.result("cash", f"Cash forecast, from {start}")
 
 
 def _by_week(paper: Workpaper, role: str, flows: list[Flow], start: date) -> _Weeks:
@@ -133,7 +133,8 @@ def _forecast(
         paper.citing(places, "as_of")(label, amount, formula)
         used += places
     figure, rule = paper.citing(used, "as_of", "minimum"), f"closing cash < {shown(floor)}"
-    figure("Closing cash", balance, "opening cash + receipts - payables - payroll - other outflows")
+    formula = "opening cash + receipts - payables - payroll - other outflows"
+    figure("Closing cash", balance, formula, remark=f"after {len(closings)} weeks")
     figure("Net cash flow", balance - opening[0], "closing cash - opening cash")
     good = False if low else None  # No low week is no praise: tables may be missing.
     when = f"week {closings.index(min(closings)) + 1}"

@@ -74,7 +74,7 @@ def impact(sheets: Sequence[Sheet] = (), **settings: object) -> Result:
         balances = (None, None) if cashless else (old.cash, new.cash)
         rows.append(Row((month, old.mrr, new.mrr, *balances, new.cash - old.cash), figure.sources))
     paper.schedule("Months", _FIELDS, rows, chart="Change in cash")
-    return paper.result("impact", f"Impact on cash over {months} months")
+    return paper.result("impact", "Impact on cash")
 
 
 def _levers(paper: Workpaper, model: Model) -> dict[str, Decimal]:

@@ -92,7 +92,7 @@ def payables(sheets: Sequence[Sheet], **settings: object) -> Result:
         paper.notes.append("Credit notes reduce what is open, but are not set against any payment.")
     paper.schedule("Ageing", _AGEING, ageing)
     paper.schedule("Invoices", _INVOICES, rows)
-    return paper.result("payables", f"Payables as of {today}")
+    return paper.result("payables", f"Payables, as of {today}")
 
 
 def _as_of(paper: Workpaper, tables: list[Table]) -> date:

@@ -35,8 +35,7 @@ def saas(sheets: Sequence[Sheet] = (), **settings: object) -> Result:
     paper = Workpaper(sheets, SETTINGS, settings)
     history = read_history(paper)
     model = build_model(paper, history)
-    count = paper.settings["months"]
-    steps = model.run(count)
+    steps = model.run(paper.settings["months"])
     _figures(paper, model, steps)
     _backtest(paper, history)
 
@@ -48,8 +47,8 @@ def saas(sheets: Sequence[Sheet] = (), **settings: object) -> Result:
         cells = (rounded(value) if ok else None for value, ok in zip(step, known, strict=True))
         rows.append(Row((month, *cells), sources))
     paper.schedule("Months", _FIELDS, rows, chart="Cash" if known[-1] else "MRR")
-    since = f" from {rows[0].cells[0]}" * bool(history)
-    return paper.result("saas", f"SaaS model for {count} months{since}")
+    since = f", from {rows[0].cells[0]}" * bool(history)
+    return paper.result("saas", f"SaaS model{since}")
 
 
 def _figures(paper: Workpaper, model: Model, steps: list[Step]) -> None:
