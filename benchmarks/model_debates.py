@@ -32,10 +32,6 @@ PROBLEMS = [
     "Should a hospital let software read X-rays without a doctor?",
     "Should the city make its buses free?",
     "Should our shop raise its prices by ten percent?",
-    "Should a farm switch to growing organic crops?",
-    "Should voting be compulsory?",
-    "Should we store our customers' data in the cloud?",
-    "Should the university drop its final exams?",
 ]
 ROUNDS = 3  # The fewest in which a debate can converge.
 OPEN = loop.Thresholds(cone=-1, realign=-1, stability=0, deadlock=2, hollow=1)

@@ -3,7 +3,7 @@
     python -m tests.agents.small_model PATH/TO/llama-server [PORT]
 
 The publisher has only safetensors, and packaged builds of llama.cpp leave out its converter, so
-this writes the GGUF file itself, with 4-bit weights and 8-bit embeddings.
+this writes the GGUF file itself, with 8-bit weights. At 4 bits the model loses the thread.
 """
 
 import json
@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-GGUF = Path(__file__).parents[2] / "build" / "smollm2-135m-instruct-q4_0.gguf"
-SLOTS = 5  # One thread serves five replies at once in far less than five times the time.
+GGUF = Path(__file__).parents[2] / "build" / "smollm2-135m-instruct-q8_0.gguf"
+SLOTS = 5  # The driver's default concurrency.
 
 
 def convert(target):
@@ -66,8 +66,7 @@ def convert(target):
             # llama.cpp rotates neighbouring dimensions, and Transformers a head's two halves.
             halves = values.reshape(count, 2, -1, values.shape[1])
             values = halves.swapaxes(1, 2).reshape(values.shape)
-        precision = "F32" if values.ndim == 1 else "Q8_0" if "embed" in name else "Q4_0"
-        kind = gguf.GGMLQuantizationType[precision]
+        kind = gguf.GGMLQuantizationType["Q8_0" if values.ndim == 2 else "F32"]
         stored = names.get_name(name, try_suffixes=[".weight"])
         writer.add_tensor(stored, gguf.quantize(values, kind), raw_dtype=kind)
 

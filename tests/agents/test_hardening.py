@@ -89,9 +89,12 @@ def test_a_persons_review_is_taken_up_and_recorded(record, ledger):
     assert replay(record).result == ended.result
 
 
-def test_a_model_drafts_only_what_the_gate_lacks():
+def test_a_model_drafts_only_what_the_gate_lacks(ledger):
     plan = replace(PLAN, scope="", stakes=" ")
-    ended = run(plan, seated())
+    ended = run(plan, seated(), ledger=ledger)
+    stored = Decisions(ledger).get(ended.id).proposal
+    assert stored.scope == "Drafted by a model: As the problem says."
+    assert stored.goal_state == PLAN.goal_state
     assert (ended.result.status, list(ended.result.drafted)) == ("LOCKED", ["scope", "stakes"])
     blank = dict.fromkeys(["current_state", "goal_state", "scope", "stakes"])
     halted = run(plan, seated(current_state=blank))

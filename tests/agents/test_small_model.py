@@ -24,12 +24,12 @@ RUNS = {
     "verify": (["verify", "What is 4817 times 362?"], 120, {"unknown"}),
     "synthesis": (["synthesis", "Should voting be compulsory?"], 200, {"selah"}),
     "harden-bare": (HARDEN, 600, UNLOCKED),
+    "harden-framed": ([*HARDEN, *FRAME], 600, UNLOCKED),
     "brainstorm": (
         ["brainstorm", "How can a clinic cut its queue?", "--rounds", 2],
         300,
         {"undecided"},
     ),
-    "harden-framed": ([*HARDEN, *FRAME], 600, UNLOCKED),
 }
 
 

@@ -52,6 +52,7 @@ def test_a_debate_converges_and_is_settled(record, ledger):
         ({"synthesizer": {"answer": "Neither holds.", "recommendation": None}}, "declined", 3),
         ({"opposer": "I object!"}, "unparseable", 3),
         ({"proposer": {"answer": " "}}, "unparseable", 2),
+        ({"synthesizer": {"answer": "][", "recommendation": "]["}}, "unparseable", 4),
         ({"proposer": Reply("No.", "refused")}, "unparseable", 1),
         ({"opposer": {"objection": "a" * 200_000}}, "unparseable", 3),
     ],

@@ -133,7 +133,9 @@ class Harden(Plan, frozen=True, kw_only=True):
 
     def _proposal(self, drafted: dict[str, str]) -> h.Proposal:
         given = {k: v for k, v in asdict(self).items() if k in h.Proposal.__struct_fields__}
-        return checked(given | drafted, h.Proposal, "the proposal")
+        # A model may invent them, so the validator and the ledger must not take them for facts.
+        marked = {name: f"Drafted by a model: {text}" for name, text in drafted.items()}
+        return checked(given | marked, h.Proposal, "the proposal")
 
     def _drafted(self, driver: Driver) -> dict[str, str]:
         given = {name: getattr(self, name).strip() for name in Frame.__struct_fields__}

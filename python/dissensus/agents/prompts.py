@@ -25,7 +25,8 @@ _MANY = 10  # A limit on a list that is not worth a mention.
 
 
 # Within what every protocol takes, so that a reply that passes here is a legal move.
-Words = Annotated[str, msgspec.Meta(pattern=r"\S", max_length=20_000)]
+# Small models fill a string with "][", which is no position to agree on.
+Words = Annotated[str, msgspec.Meta(pattern=r"[^\W_]", max_length=20_000)]
 
 
 def about(description: str) -> msgspec.Meta:
@@ -83,7 +84,8 @@ class Question(Generic[T]):
             found = spoken[spoken.find("{") : spoken.rfind("}") + 1]
             value = msgspec.json.decode(found, type=self.form)
         except (msgspec.DecodeError, RecursionError) as error:
-            raise InputError(f"the reply is not the JSON that was asked for: {error}") from None
+            cause = re.sub(r"`str` matching regex '\S+'", "words", str(error))
+            raise InputError(f"the reply is not the JSON that was asked for: {cause}") from None
         if self.check:
             self.check(value)
         return value
