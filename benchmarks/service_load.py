@@ -139,7 +139,7 @@ def rate(texts, _):
 def memory(texts, _):
     """Every monitor is full, so they do not all fit, and most turns find theirs on disk."""
     with service(texts, 10_000, turns=64) as server:
-        for when in "just after a restart", "then":
+        for when in "first 30 s after a restart", "next 30 s":
             show(f"10,000 sessions of 64 turns, {when}", [server.load(texts, 10_000, seconds=30)])
         print(f"  peak memory {server.peak_megabytes():.0f} MB")
 

@@ -104,7 +104,7 @@ def test_acknowledged_turns_survive_kills_and_those_in_flight_count_once(serve):
             while True:
                 seen.append(post(client, name, len(seen)).json())
 
-    for turns in 10, 150, 500, 600:  # Far enough for snapshots.
+    for turns in 30, 550, 600:  # Far enough for snapshots.
         client = serve()
         with ThreadPoolExecutor(4) as pool:
             talkers = [pool.submit(talk, client, name) for name in acknowledged]

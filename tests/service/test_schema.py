@@ -36,7 +36,7 @@ def test_every_answer_is_as_the_schema_says(serve, tmp_path):
             *(sys.executable, "-m", "schemathesis.cli", "run"),
             str(client.base_url.join("/openapi.json")),
             *("--header", f"Authorization: Bearer {TOKEN}"),
-            *("--checks=all", "--exclude-checks=max_response_time", "--request-timeout=120"),
+            *("--checks=all", "--max-response-time=120", "--request-timeout=120"),
             *("--max-examples=5", "--seed=0"),
         ],
         cwd=tmp_path,

@@ -22,7 +22,7 @@ def serve(
     ] = 86_400,
     cache_mib: Annotated[
         int, typer.Option(min=0, help="Memory for live sessions. The rest wait on disk.")
-    ] = 600,
+    ] = 512,
 ) -> None:
     """Answer over HTTP (service extra). Clients need the token in DISSENSUS_TOKEN."""
     for module in "fastapi", "httptools", "prometheus_client", "uvicorn", "uvloop":
