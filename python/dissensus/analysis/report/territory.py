@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from dissensus import kernels
 from dissensus.analysis.report.excerpt import clip
@@ -88,17 +89,21 @@ def _laid_out(regions: list[Region]) -> list[Circle]:
     """Area follows mentions. In turn, each takes the free spot nearest to where it belongs."""
     weights = np.array([region.mentions or 2 for region in regions])
     radii = np.sqrt(weights * min(150, _INKED * WIDTH * HEIGHT / np.pi / weights.sum()))
-    x, y = (axis.ravel() for axis in np.mgrid[0:WIDTH:_GRID, 0:HEIGHT:_GRID])
-    room = np.minimum.reduce([x, y, WIDTH - x, HEIGHT - y]).astype(float)
+    x, y = (axis.ravel().astype(np.float32) for axis in np.mgrid[0:WIDTH:_GRID, 0:HEIGHT:_GRID])
+    room = np.minimum.reduce([x, y, WIDTH - x, HEIGHT - y])
+
+    def distances(to_x: float, to_y: float) -> NDArray[np.float32]:  # np.hypot is much slower.
+        return np.asarray(np.sqrt((x - to_x) ** 2 + (y - to_y) ** 2))
+
     places, circles, marks = dict(_NAMED), [], 0
     for region, size in zip(regions, radii.tolist(), strict=True):
         places[region.kind] -= 1
         named = places[region.kind] >= 0
         marks += named
         radius = max(size, 10 if named else 4)
-        away = np.hypot(x - (0.1 + 0.8 * region.x) * WIDTH, y - (0.1 + 0.8 * region.y) * HEIGHT)
+        away = distances((0.1 + 0.8 * region.x) * WIDTH, (0.1 + 0.8 * region.y) * HEIGHT)
         at = np.argmin(away + 1e4 * np.maximum(0, radius + 3 - room))
-        room = np.minimum(room, np.hypot(x - x[at], y - y[at]) - radius)
+        room = np.minimum(room, distances(x[at], y[at]) - radius)
         label = clip(" ".join(region.label.split()), 140)
         facts = region.kind, label, len(region.ideas), region.mentions
         circles.append(Circle(*facts, int(x[at]), int(y[at]), radius, marks if named else None))
