@@ -33,6 +33,9 @@ function(add_level name)
   add_library(${name} OBJECT csrc/kernels/body/level.cpp)
   target_compile_definitions(${name} PRIVATE DISSENSUS_LEVEL=${name} DISSENSUS_LEVEL_NAME="${name}")
   target_compile_options(${name} PRIVATE -ffp-contract=fast ${ARGN})
+  if(DISSENSUS_SANITIZE AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    target_compile_options(${name} PRIVATE -O0)  # Clang takes minutes to optimise so many checks.
+  endif()
   target_link_libraries(kernels PRIVATE ${name})
 endfunction()
 

@@ -93,3 +93,9 @@ def test_an_encoder_of_the_wrong_shape_is_refused():
 def test_a_profile_made_in_python_is_checked_like_a_file(field):
     with pytest.raises(ds.InputError, match=next(iter(field))):
         ds.Profile(encoder="e", threshold=0.5, similarity=0.9, **field)
+
+
+@pytest.mark.parametrize("encoder", ["all-MiniLM-L6-v2", len])
+def test_what_is_no_encoder_is_refused(encoder):
+    with pytest.raises(ds.InputError, match=r"an object with \.encode"):
+        ds.Monitor(encoder=encoder).observe("a", "Hello")

@@ -14,10 +14,9 @@ from dissensus.errors import InputError
 from dissensus.kernels import encode
 from dissensus.kernels.arrays import Floats
 from dissensus.kernels.codebook import Codebook
-from dissensus.monitor import detector
 from dissensus.monitor.profiles import SUPPLIED, Profile, checked_profile
 from dissensus.sessions import Turn
-from dissensus.text.encoders import encoder_name
+from dissensus.text.encoders import encode_with, encoder_name
 
 _EXAMPLE_LENGTH = 300
 
@@ -96,7 +95,7 @@ class Ideas:
             vectors = np.array([turn.embedding for turn in turns], np.float64)
         elif settings.encoder is not None:
             texts = [turn.text or "" for turn in turns]
-            vectors = detector.encode(settings.encoder, texts).astype(np.float32)
+            vectors = encode_with(settings.encoder, texts).astype(np.float32)
 
         name = encoder_name(settings.encoder) if first is None else SUPPLIED
         if self._codebook is None:

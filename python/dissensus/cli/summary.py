@@ -29,7 +29,7 @@ _LINES = {
     "open": "still open in debate",
     "scattered": "would have been scattered",
     "unscattered": "would have been left alone",
-    "no_rounds": "with no rounds to govern",
+    "no_rounds": "with too few rounds to govern",
     "no_content": "with no content",
     "error": "could not be read",
 }

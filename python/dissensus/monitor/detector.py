@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from functools import cache
 
-import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from dissensus import _core, kernels  # noqa: F401  Importing the kernels picks their level.
-from dissensus.errors import InputError
 from dissensus.monitor import vocabulary
 from dissensus.monitor.profiles import BUILT_IN_SIMILARITY, UNMEASURED_SIMILARITY, Profile
 from dissensus.sessions import Session
-from dissensus.text.encoders import Encoder
+from dissensus.text.encoders import Encoder, encode_with
 
 
 @cache
@@ -38,20 +35,13 @@ def needs_vector(text: object, kind: str, embedding: object) -> bool:
     return embedding is None and kind != "prompt" and isinstance(text, str) and bool(text.strip())
 
 
-def encode(encoder: Encoder, texts: list[str]) -> NDArray[np.float64]:
-    vectors = np.asarray(encoder.encode(texts), np.float64)
-    if vectors.ndim != 2 or len(vectors) != len(texts):
-        raise InputError(f"the encoder gave shape {vectors.shape}, not ({len(texts)}, d)")
-    return vectors
-
-
 def embedded(sessions: Sequence[Session], encoder: Encoder | None) -> Sequence[Session]:
     """The sessions with the encoder's vectors filled in. Each distinct text is encoded once."""
     if encoder is None:
         return sessions
     wanted = (t for s in sessions for t in s.turns if needs_vector(t.text, t.kind, t.embedding))
     texts = list(dict.fromkeys(turn.text or "" for turn in wanted))
-    vectors = dict(zip(texts, encode(encoder, texts).tolist(), strict=True)) if texts else {}
+    vectors = dict(zip(texts, encode_with(encoder, texts).tolist(), strict=True)) if texts else {}
     return [
         replace(
             session,

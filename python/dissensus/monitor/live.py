@@ -16,7 +16,7 @@ from dissensus.monitor import detector
 from dissensus.monitor.alarms import Alarm, AlarmKind, read_alarm
 from dissensus.monitor.profiles import Profile, ProfileLike, checked_profile
 from dissensus.sessions import Kind
-from dissensus.text.encoders import Encoder, encoder_name
+from dissensus.text.encoders import Encoder, encode_with, encoder_name
 
 REMEMBERED_IDS = 10_000
 _STATE_VERSION = 1
@@ -83,7 +83,7 @@ class Monitor:
         with self._lock:
             if key is None or key not in self._ids:
                 if self._encoder is not None and detector.needs_vector(text, kind, embedding):
-                    embedding = detector.encode(self._encoder, [text or ""])[0]
+                    embedding = encode_with(self._encoder, [text or ""])[0]
                 self._tracker.observe(speaker, text, kind, embedding)
                 if key is not None:
                     self._ids[key] = None

@@ -44,6 +44,16 @@ def load_encoder(name: str) -> Encoder:
     return SentenceEncoder(name)
 
 
+def encode_with(encoder: Encoder, texts: list[str]) -> NDArray[np.float64]:
+    # A str has an `encode` too.
+    if isinstance(encoder, str) or not hasattr(encoder, "encode"):
+        raise InputError(f"the encoder must be an object with .encode(texts), not {encoder!r:.60}")
+    vectors = np.asarray(encoder.encode(texts), np.float64)
+    if vectors.ndim != 2 or len(vectors) != len(texts):
+        raise InputError(f"the encoder gave shape {vectors.shape}, not ({len(texts)}, d)")
+    return vectors
+
+
 def encoder_name(encoder: Encoder | None) -> str:
     """What a profile or codebook records, so that it is never used with other vectors.
 
@@ -55,7 +65,7 @@ def encoder_name(encoder: Encoder | None) -> str:
         return BUILT_IN
     if isinstance(name := getattr(encoder, "name", None), str):
         return name
-    vector = np.asarray(encoder.encode([_PROBE]), np.float64).ravel()
+    [vector] = encode_with(encoder, [_PROBE])
     signs = vector > 1e-4 * np.abs(vector).max()  # Some models have components that stay near zero.
     fingerprint = f"model-{vector.size}-{hashlib.sha256(signs.tobytes()).hexdigest()[:8]}"
     return _KNOWN_MODELS.get(fingerprint, fingerprint)

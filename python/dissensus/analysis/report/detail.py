@@ -13,10 +13,10 @@ from dissensus.analysis.report.answers import Grid, answer_grid
 from dissensus.analysis.report.excerpt import Line, Trace, clip, excerpt, first_sayings
 from dissensus.analysis.report.timeline import Axis, Lane, Values, arcs, bars, lane, line, shade
 from dissensus.analysis.rows import Settings
-from dissensus.monitor import Profile, detector
+from dissensus.monitor import Profile
 from dissensus.protocols.verification.debates import Debate, judge_debates
 from dissensus.sessions import Session, Turn
-from dissensus.text.encoders import Encoder
+from dissensus.text.encoders import Encoder, encode_with
 
 if TYPE_CHECKING:
     from dissensus.analysis.report.territory import Territory
@@ -120,7 +120,7 @@ def _split_of_wording(
             vectors = np.array([turns[number].embedding for number in needed])
         else:
             texts = [turns[number].text or "" for number in needed]
-            vectors = kernels.encode(texts) if encoder is None else detector.encode(encoder, texts)
+            vectors = kernels.encode(texts) if encoder is None else encode_with(encoder, texts)
         vector_of = dict(zip(needed, vectors, strict=True))
         for column, panel in panels.items():
             bits[column] = kernels.disagreement(*(vector_of[number] for number in panel))

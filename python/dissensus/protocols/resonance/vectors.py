@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from dissensus import kernels
 from dissensus.errors import InputError
-from dissensus.monitor import detector
-from dissensus.text.encoders import Encoder
+from dissensus.text.encoders import Encoder, encode_with
 
 Vectors = NDArray[np.float32]
 
@@ -16,7 +15,7 @@ Vectors = NDArray[np.float32]
 def embed(texts: Sequence[str], encoder: Encoder | None) -> Vectors:
     if encoder is None:
         return np.asarray(kernels.encode(list(texts)), np.float32)
-    return unit(detector.encode(encoder, list(texts)))
+    return unit(encode_with(encoder, list(texts)))
 
 
 def unit(vectors: NDArray[np.float64]) -> Vectors:
