@@ -151,8 +151,8 @@ def replay(
         shift[1:] = np.maximum(shift[1:], 1 - cosine(synthesized[:-1], synthesized[1:], threads=1))
         units = unit(synthesized.reshape(-1, len(axis))).reshape(synthesized.shape)
         units[gaps] = 0
-        weights = batch.judge(sessions, entropy, likeness, shift).astype(batch.dtype)
-        batch.consensus[block] = batch.conclude(weights, units, axis)
+        weights = batch.judge(sessions, entropy, likeness, shift)
+        batch.consensus[block] = batch.conclude(weights.astype(batch.dtype), units, axis)
 
     _in_blocks(judge_block, len(batch.rounds), batch.full_block, threads)
     return batch.result()
@@ -180,7 +180,7 @@ class _Batch:
         outcome = _OUTCOMES.take(self.verdicts)
         return BatchResult(self.consensus, self.confidence, self.entropy, self.rounds, outcome)
 
-    def judge(self, sessions: Rows, *measures: Floats) -> Floats:
+    def judge(self, sessions: Rows, *measures: Floats) -> NDArray[np.float64]:
         """Enter the verdicts that entropies, likenesses and shifts give, and return the weights."""
         return self._judge(sessions, *(np.ascontiguousarray(each, np.float64) for each in measures))
 

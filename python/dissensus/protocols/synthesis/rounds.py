@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import combinations
+from math import isclose
 from typing import TypeAlias
 
 import numpy as np
@@ -121,9 +122,11 @@ def finish(
 
 def _best_backed(rounds: tuple[Round, ...], same: SameClaim) -> str | None:
     """An average has no words, so it takes the latest text whose claim carries most weight."""
-
-    def backing(one: Round) -> float:
-        claim = one.claim or ""
-        return sum(r.weight for r in rounds if r is one or (r.claim and same(claim, r.claim)))
-
-    return max(reversed(rounds), key=backing).synthesis
+    backing = [one.weight for one in rounds]
+    for (i, a), (j, b) in combinations(enumerate(rounds), 2):
+        if a.claim and b.claim and same(a.claim, b.claim):
+            backing[i] += b.weight
+            backing[j] += a.weight
+    # Rounds with one claim add the same weights in different orders.
+    best = [r for r, total in zip(rounds, backing, strict=True) if isclose(total, max(backing))]
+    return best[-1].synthesis
