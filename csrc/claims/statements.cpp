@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "claims/ascii.hpp"
 #include "claims/terms.hpp"
 
 namespace dissensus::claims {
@@ -26,8 +27,8 @@ Key key_of(std::span<const Token* const> words) {
     // "is eaten" and "is eating" share a stem.
     const bool passive = word.is(kParticiple) && i && words[i - 1]->is(kCopula) && !word.is(kLight);
     // So do "3.1" and "3.10", which are different versions of something.
-    const bool version =
-        word.is_value() && i && words[i - 1]->is_name() && word.text.find('.') != word.text.npos;
+    const bool version = word.is_value() && i && words[i - 1]->is_name() &&
+                         is_digit(word.text[0]) && word.text.find('.') != word.text.npos;
     const bool literal = word.is_literal() && word.is_content() && (word.upper || !word.opens);
     key = join(key, version || literal ? claims::key_of(word.text) : word.key + passive);
   }

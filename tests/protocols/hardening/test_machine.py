@@ -101,7 +101,7 @@ def test_tiers_are_never_guessed_from_a_substring():
         (["Yes.", "Yes, but smaller.", "No."], []),
         (["Yes. Buy it.", "Yes. Rent it.", "yes, buy it"], ["finance", "compliance"]),
         (["It is cheap, so we should open it.", "Rent, so we should open it.", "No."], []),
-        (["We pay $2.4M.", "We pay $24M.", "We pay $2,400,000."], ["finance", "compliance"]),
+        (["Invest $2.4M.", "Invest $24M.", "Invest $2,400,000."], ["finance", "compliance"]),
         (["Do not open it.", "Don't open it", "Open it."], ["finance", "strategy"]),
         (["I don't know."] * 3, []),
         (["Open it.", "I agree.", "I agree."], []),
