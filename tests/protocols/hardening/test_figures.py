@@ -178,3 +178,22 @@ def test_the_index_finds_what_comparing_every_number_finds():
         assert set(index.names_of(stated)) == expected
         found += len(expected)
     assert found > 100
+
+
+@pytest.mark.parametrize(
+    ("claim", "holds"),
+    [
+        ("Opex missed its budget by $52K.", True),
+        ("Opex was $52K worse than budget.", True),
+        ("Opex beat its budget by $52K.", False),
+        ("Opex was $52K better than budget.", False),
+        ("Revenue beat its budget by $45K.", True),
+        ("Revenue was $45K behind budget.", False),
+        ("Marketing beat its budget by $9K.", False),
+        ("Marketing was $9K above budget.", True),
+    ],
+)
+def test_an_overspend_beats_no_budget(claim, holds):
+    changes = {"opex": 52_000, "revenue": 45_000, "marketing": 9_000}
+    figures = [Figure(f"{name} variance", value, "USD") for name, value in changes.items()]
+    assert (unmatched(claim, [ContextEntry("evidence", "March", figures=figures)]) == []) == holds

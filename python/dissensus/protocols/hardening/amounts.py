@@ -88,9 +88,16 @@ _QUALIFIER = re.compile(
 )
 _DOWN_BEFORE = re.compile(
     rf"\b(?:(?:{_FALLS}) of|minus|negative|fell|dropped|declined|decreased|shrank|down"
-    r"|(?:fell|dropped|declined|decreased|shrank|down|missed|below|under|short)(?: \S+){0,3} by) $"
+    r"|(?:fell|dropped|declined|decreased|shrank|down|below|under|short)(?: \S+){0,3} by) $"
 )
 _DOWN_AFTER = re.compile(rf" (?:{_FALLS}|below|under|short|lower|less)\b")
+# "Beat by" and "missed by" point opposite ways for income and for a cost.
+_JUDGED = re.compile(
+    r"\b(?:(?P<well>beat|beats|bettered|improved|outperformed)|missed|misses|worsened)"
+    r"(?: \S+){0,3} by #|# (?:(?P<better>better|ahead|favou?rable)|worse|behind|unfavou?rable)\b"
+)
+_COST = re.compile(r"\b(?:burn|cac|capex|churn|cogs|costs?|expenses?|opex|payroll|spend\w*)\b")
+_INCOME = re.compile(r"\b(?:[am]rr|[gn]rr|cash|ebitda|income|margin|profit|revenue|runway|sales)\b")
 _STATES_VALUE = re.compile(r"(?:\b(?:is|was|are|were|of|at|to|by)|[:=]) ?\($")
 
 
@@ -141,11 +148,19 @@ def _amount(found: re.Match[str], clause: str) -> Amount:
     if unit == "bp":
         unit, scale = "%", scale / 100
 
+    judged_down = False
+    if judged := _JUDGED.search(f"{before.replace('#', '')}#{after.replace('#', '')}"):
+        is_cost = bool(_COST.search(clause.lower()))
+        if not is_cost and not _INCOME.search(clause.lower()):
+            return Amount(found[0], None)
+        judged_down = is_cost == bool(judged["well"] or judged["better"])
+
     # Brackets are an accountant's minus in "was (500)", but may be an aside in "cash (500) rose".
     bracketed = before.endswith("(") and after.startswith(")")
     negative = (
         found["minus"]
         or found["inner_minus"]
+        or judged_down
         or (bracketed and _STATES_VALUE.search(before))
         or _DOWN_BEFORE.search(before)
         or (found["currency"] and before.endswith("lost "))
