@@ -1,6 +1,6 @@
-"""Measures every kernel workload, and rewrites the tables and the chart of docs/performance.md.
+"""Measures every kernel, or those named, and rewrites their rows in docs/performance.md.
 
-python -m benchmarks.performance_page [targets] [wide]
+python -m benchmarks.performance_page [KERNEL...]
 """
 
 import re
@@ -18,25 +18,22 @@ from dissensus.bench.results import duration
 from dissensus.bench.workloads import TARGETS, WIDE
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
-ROUNDS = 3
+
+# These wait for memory, as their peers do, so that close results take more rounds to settle.
+ROUNDS = dict.fromkeys(["cosine", "cosine_matrix", "disagreement", "project"], 11)
 
 
 def at_both_levels(workloads, bandwidth):
     """Each result, and the same with our level forced to AVX2, if this CPU has that."""
     for workload in workloads:
-        contest = Contest(workload)
-        for result in measure(contest, ROUNDS, bandwidth):
+        contest, rounds = Contest(workload), ROUNDS.get(workload.kernel, 3)
+        for result in measure(contest, rounds, bandwidth):
             level = _core.level()
             _core.use_level("avx2" if "avx2" in _core.supported_levels() else level)
             with contest.calls(result.threads) as calls:
-                seconds = best_times({OURS: calls[OURS]}, ROUNDS)[OURS]
+                seconds = best_times({OURS: calls[OURS]}, rounds)[OURS]
             _core.use_level(level)
             yield result, replace(result, seconds=seconds)
-
-
-def table(header, rows):
-    rule = ["---", *["--:"] * (len(header) - 1)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
 
 
 def ratio(value):
@@ -78,14 +75,14 @@ def wide_rows(pairs):
         yield r.workload, duration(r.seconds), *cells, best, over_best_peer(avx2)
 
 
-def draw(results):
-    results = [r for r in results if r.threads == 1][::-1]
-    speedups = [r.speedup(r.best_peer) for r in results]
+def draw(rows):
+    best = {row[0]: row[-2].split() for row in reversed(rows) if row[1] == "1"}
+    speedups = [float(speedup.removesuffix("x")) for _, speedup in best.values()]
     figure, axes = plt.subplots(figsize=(9, 5), layout="constrained")
     colours = ["#2a6f97" if speedup >= 1 else "#c8553d" for speedup in speedups]
-    axes.barh([r.workload for r in results], [s - 1 for s in speedups], 0.6, 1, color=colours)
-    for row, (r, speedup) in enumerate(zip(results, speedups, strict=True)):
-        axes.text(max(1, speedup) * 1.1, row, f"{ratio(speedup)} {r.best_peer}", va="center")
+    axes.barh(list(best), [s - 1 for s in speedups], 0.6, 1, color=colours)
+    for row, ((peer, _), speedup) in enumerate(zip(best.values(), speedups, strict=True)):
+        axes.text(max(1, speedup) * 1.1, row, f"{ratio(speedup)} {peer}", va="center")
     axes.set(xscale="log", xlim=(0.25, 4000), xlabel="Speed-up over the best peer, on one thread")
     axes.set_xticks([1, 10, 100, 1000], ["1x", "10x", "100x", "1000x"])
     axes.axvline(1, color="#555", linewidth=0.8)
@@ -94,24 +91,39 @@ def draw(results):
     figure.savefig(PAGE.with_suffix(".png"), dpi=100)
 
 
+def section(name):
+    return re.search(rf"(?s)(?<=<!-- {name} -->\n).*?(?=\n<!-- end -->)", PAGE.read_text())
+
+
 def rewrite(name, body):
-    pattern = rf"(?s)(<!-- {name} -->\n).*?(\n<!-- end -->)"
-    PAGE.write_text(re.sub(pattern, rf"\1\n{body}\n\2", PAGE.read_text()))
+    old = section(name)
+    PAGE.write_text(f"{old.string[: old.start()]}\n{body}\n{old.string[old.end() :]}")
 
 
-def main(sections):
-    empty = run([], ROUNDS, sorted({1, _core.available_threads()}))
-    if "targets" in sections:
-        pairs = list(at_both_levels([*TARGETS, REAL_TURNS], empty.bytes_per_second))
-        header = ["Workload", "Threads", "Time", "Speed-up (target)", "AVX2", "Best peer", "Memory"]
-        rewrite("machine", machine(empty))
-        rewrite("targets", table(header, target_rows(pairs)))
-        draw([result for result, _ in pairs])
-    if "wide" in sections:
-        pairs = at_both_levels(WIDE, {1: empty.bytes_per_second[1]})
-        header = ["Workload", "Time", "NumPy", "Numba", "Best peer", "AVX2"]
-        rewrite("wide", table(header, wide_rows(pairs)))
+def update_table(name, workloads, measured):
+    """Gives the table's rows. Workloads that were not measured keep the ones they had."""
+    header, rule, *old = (line[2:-2].split(" | ") for line in section(name)[0].strip().split("\n"))
+    rows = []
+    for workload in workloads:
+        new = [row for row in measured if row[0] == workload.name]
+        rows += new or [row for row in old if row[0] == workload.name]
+    rewrite(name, "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows]))
+    return rows
+
+
+def main(kernels):
+    empty = run([], 0, sorted({1, _core.available_threads()}))
+    rewrite("machine", machine(empty))
+
+    def measured(workloads, threads):
+        chosen = [workload for workload in workloads if not kernels or workload.kernel in kernels]
+        return at_both_levels(chosen, {n: empty.bytes_per_second[n] for n in threads})
+
+    targets = [*TARGETS, REAL_TURNS]
+    rows = list(target_rows(measured(targets, empty.bytes_per_second)))
+    draw(update_table("targets", targets, rows))
+    update_table("wide", WIDE, list(wide_rows(measured(WIDE, [1]))))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["targets", "wide"])
+    main(sys.argv[1:])

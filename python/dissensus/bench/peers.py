@@ -79,6 +79,8 @@ def _jax_project(x: Array, center: Array, out: Array | None = None) -> Call | No
     jax = import_module("jax")
     if x.dtype != np.float32 or out is not None:
         return None
+    # Handing a small call to another thread would cost JAX more than the work.
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
 
     def project(x: Any, center: Any) -> Any:
         x_weights, axis_weights, axis = plain_numpy.cone_weights(jax.numpy, x, center)
