@@ -20,9 +20,9 @@ DISSENSUS_INLINE Sums<Real<T>, 1> sum_products(const T* a, const T* b, size_t di
 // follow.
 template <size_t K, class T, class Reader>
 DISSENSUS_INLINE Vec<Real<T>> read_ahead(const T* row, Reader at) {
-  if constexpr (kVectorBytes == 64 || sizeof(T) == 2 || std::is_same_v<Reader, Short>) {
+  if constexpr (sizeof(T) == 2 || std::is_same_v<Reader, Short>) {
     prefetch(row, at, kAhead);
-  } else if constexpr (K == 2) {
+  } else if constexpr (kVectorBytes == 64 || K == 2) {
     prefetch(row, at, kJustAhead);
   }
   return in_register(at(row));

@@ -228,7 +228,7 @@ DISSENSUS_INLINE void prefetch(const T* row, Remainder rest, size_t bytes = 0) {
 // A kernel that does much arithmetic for each byte has too few loads in flight to keep memory busy,
 // unless it asks this far ahead.
 inline constexpr size_t kAhead = 1024;
-// With AVX2, one that only waits for memory is slowed by asking so early.
+// One that only waits for memory is slowed by asking so early.
 inline constexpr size_t kJustAhead = 256;
 
 }  // namespace dissensus::DISSENSUS_LEVEL
