@@ -27,9 +27,9 @@ def cosine_matrix(a, b):
 
 
 def _entropy(weights):
-    weights = unit(weights)
-    if not (weights >= 0).all():
+    if not (weights >= 0).all():  # Before scaling, which can round a negative weight to zero.
         return np.nan
+    weights = unit(weights)
     return -math.fsum(p * math.log2(p) for p in weights / weights.sum() if p)
 
 

@@ -296,7 +296,7 @@ std::optional<string_view> stated_answer(string_view spoken) {
     }
     first_box = i;
     const bool braced = byte_at(spoken, i + 6) == '{';
-    consider({i + 7, braced ? "}" : "$", true});
+    consider({i + 6 + braced, braced ? "}" : "$", true});
   }
   if (best.start == npos || best.start > spoken.size()) return {};
 
