@@ -60,7 +60,7 @@ class Ideas {
   void archive(Archive& archive) {
     archive(dim_, leaders_, rows_);
     archive.require(rows_.size() == leaders_.size() * std::uint64_t{dim_});
-    archive.require(leaders_.empty() == (dim_ == 0));
+    archive.require(leaders_.empty() || dim_ > 0);
     for (const Leader& leader : leaders_) archive.require(leader.row < leaders_.size());
   }
 

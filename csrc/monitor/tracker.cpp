@@ -111,8 +111,13 @@ std::string Tracker::save() {
 
 void Tracker::restore(std::string_view bytes) {
   Reader reader{bytes};
-  archive(reader);
-  reader.require(reader.bytes.empty());
+  try {
+    archive(reader);
+    reader.require(reader.bytes.empty());
+  } catch (...) {
+    clear();  // Half a state breaks what `observe` relies on.
+    throw;
+  }
 }
 
 }  // namespace dissensus::monitor
