@@ -23,7 +23,13 @@ from dissensus.cli.verify import verify
 from dissensus.cli.witness import witness
 from dissensus.errors import DissensusError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# Help is plain, since loading Rich to draw it would double the time that it takes.
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 app.command()(evaluate)
 app.command()(calibrate)
 app.command()(verify)

@@ -39,7 +39,7 @@ def bench(
         Device, typer.Option(help="cuda times the GPU kernels beside CuPy and PyTorch.")
     ] = Device.CPU,
 ) -> None:
-    """Time each kernel on this machine, beside NumPy and any installed peer."""
+    """Time each kernel beside NumPy and any installed peer."""
     import msgspec
     from rich.console import Console
     from rich.progress import track

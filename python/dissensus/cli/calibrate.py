@@ -37,7 +37,7 @@ def calibrate(
     text: options.TextField = None,
     session: options.SessionField = None,
 ) -> None:
-    """Fit the stuck detector's thresholds to your own sessions and encoder."""
+    """Fit the stuck detector to your own sessions and encoder."""
     from dissensus.analysis.calibrate import calibrate as fit
     from dissensus.analysis.outputs import refuse_clashes
     from dissensus.logs.sources import find_sources

@@ -73,7 +73,7 @@ def evaluate(
     text: options.TextField = None,
     session: options.SessionField = None,
 ) -> None:
-    """Find the recorded sessions that went round in circles, and those that really agreed."""
+    """Find the sessions that got stuck, and those that agreed."""
     if not (encoder or nli or nli_model):
         # Nothing here multiplies matrices, yet NumPy's BLAS threads would spin as it loads.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 finance = typer.Typer(no_args_is_help=True, help="Turn a company's tables into evidence.")
 
 
-def _option(metavar: str, help: str, kind: Any = str, *flags: str, panel: str | None = None) -> Any:
-    option = typer.Option(*flags, metavar=metavar, help=help, rich_help_panel=panel)
+def _option(metavar: str, help: str, kind: Any = str, *flags: str) -> Any:
+    option = typer.Option(*flags, metavar=metavar, help=help)
     return Annotated[kind | None, option]
 
 
@@ -30,7 +30,7 @@ _PERIOD = _option("PERIOD", "Such as 2026-03. By default, the latest.")
 # Each engine's summary, and the settings that have an option of their own.
 _ENGINES: dict[str, tuple[str, dict[str, Any]]] = {
     "variance": (
-        "Actual against budget, with the top drivers and what is material.",
+        "Actual against budget, with drivers and materiality.",
         {
             "period": _PERIOD,
             "materiality": _option("RATE", "Of a line's budget. By default, 5%."),
@@ -57,7 +57,7 @@ _ENGINES: dict[str, tuple[str, dict[str, Any]]] = {
         },
     ),
     "impact": (
-        "What changes in price, churn, hiring or payment terms do to cash.",
+        "What price, churn, hiring or payment terms do to cash.",
         {
             "price_change": _option("RATE", "Such as 5% or -10%."),
             "churn_change": _option("RATE", "Points a month, such as -0.5%."),
@@ -69,16 +69,15 @@ _ENGINES: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "kpi": ("ARR, margins, retention and the Rule of 40, against budget.", {"period": _PERIOD}),
     "committee": (
-        "NPV, IRR, payback, a weighted score, and the gaps in the evidence.",
+        "NPV, IRR, payback, a weighted score and evidence gaps.",
         {"discount_rate": _option("RATE", "Yearly, such as 10%.")},
     ),
 }
-_UNCLEAR = "Where a file is ambiguous"
 _CONVENTIONS = {
-    "decimal": _option("point|comma", "The decimal mark, for 1.234.", panel=_UNCLEAR),
-    "dates": _option("day-first|month-first", "The order, for 01/02/2026.", panel=_UNCLEAR),
-    "rates": _option("fractions|percent", "What a rate without a % sign is.", panel=_UNCLEAR),
-    "duplicates": _option("keep|drop", "Whether a repeated row counts.", panel=_UNCLEAR),
+    "decimal": _option("point|comma", "The decimal mark, for 1.234."),
+    "dates": _option("day-first|month-first", "The order, for 01/02/2026."),
+    "rates": _option("fractions|percent", "What a rate without a % sign is."),
+    "duplicates": _option("keep|drop", "Whether a repeated row counts."),
 }
 _INPUTS = typer.Argument(metavar="INPUT", help="CSV, xlsx or JSON files, or folders of them.")
 _SHARED = {

@@ -102,7 +102,7 @@ def receive(
     ledger: options.LedgerPath = options.DEFAULT_LEDGER,
     as_json: options.AsJson = False,
 ) -> None:
-    """Take in a reply: the partner's echo, or a person's disclosure, attack or turn."""
+    """Take in the partner's echo, or a person's reply."""
     from dissensus.cli.harden_files import read_reply
 
     event, step = read_reply(reply, id)
@@ -181,7 +181,7 @@ def resume(
     ledger: options.LedgerPath = options.DEFAULT_LEDGER,
     as_json: options.AsJson = False,
 ) -> None:
-    """Go on after a rejection, a reframing or a crash, and write the packet that is due."""
+    """Go on after a rejection, a reframing or a crash."""
     from dissensus.cli import harden_files as files
 
     seated, _ = files.read_panel(recording, panel)
@@ -236,7 +236,7 @@ def review(
     ledger: options.LedgerPath = options.DEFAULT_LEDGER,
     as_json: options.AsJson = False,
 ) -> None:
-    """As a person, close findings and rescore a decision that the guard stopped."""
+    """As a person, close findings and rescore a held decision."""
     from dissensus.protocols.hardening import Reviewed
 
     _apply(id, Reviewed(by, reason, tuple(close or ()), score), step, None, ledger, as_json)

@@ -2,7 +2,7 @@
 
 
 def info() -> None:
-    """Print the version, the instruction set in use, threads and extras."""
+    """Print the version, instruction set, threads and extras."""
     import re
     from importlib import metadata
 

@@ -69,7 +69,7 @@ def show(
     as_json: AsJson = False,
     path: LedgerPath = DEFAULT_LEDGER,
 ) -> None:
-    """Summarise the ledger, or print the entries of one subject or event."""
+    """Summarise the ledger, or print some of its entries."""
     import msgspec
 
     with _opened(path) as book:
@@ -159,7 +159,7 @@ def resolve(
 
 @ledger.command()
 def calibration(as_json: AsJson = False, path: LedgerPath = DEFAULT_LEDGER) -> None:
-    """Say how often claims turned out right, at each level of agreement."""
+    """Say how often claims turned out right."""
     from dissensus.store.aletheia import Aletheia
 
     with _opened(path) as book:

@@ -5,7 +5,7 @@ from dissensus.errors import import_extra
 
 
 def mcp(ledger: LedgerPath = DEFAULT_LEDGER) -> None:
-    """Offer verification and the stuck detector as MCP tools, on standard input and output."""
+    """Offer MCP tools on standard input and output (mcp extra)."""
     import_extra("mcp.server.mcpserver", "mcp")
     from dissensus.integrations.mcp import create_server
 

@@ -10,7 +10,7 @@ import typer
 
 
 def _reading(flag: str, help: str, metavar: str = "FIELD") -> Any:
-    return typer.Option(flag, help=help, metavar=metavar, rich_help_panel="Reading logs")
+    return typer.Option(flag, help=help, metavar=metavar)
 
 
 Paths = Annotated[

@@ -21,7 +21,7 @@ def resonance(
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same run.")] = 0,
     as_json: options.AsJson = False,
 ) -> None:
-    """Run brainstorms whose agents copy each other more and more, with and without governance."""
+    """Run copying agents with and without governance."""
     from dissensus.protocols.resonance.simulation import simulate
 
     found = simulate(sessions, agents, coupling, stubbornness, seed)

@@ -122,7 +122,7 @@ def brainstorm(
     ] = Groups.ONE,
     encoder: options.EncoderName = None,
 ) -> None:
-    """Have seven roles brainstorm, governed by the Claustrum and mapped by the Cartographer."""
+    """Have seven roles brainstorm under the Claustrum."""
     from dissensus.agents import Brainstorm
 
     count: Any = groups.value if groups == Groups.AUTO else int(groups)
@@ -159,7 +159,7 @@ def harden(
     domain: decisions.Domain = None,
     results: Evidence = None,
 ) -> None:
-    """Take a decision past three agents, an adversary and a separate validator."""
+    """Take a decision past agents, an adversary and a validator."""
     from msgspec.structs import asdict
 
     from dissensus.agents import Harden
@@ -189,7 +189,7 @@ def harden(
 @run.command()
 @with_settings
 def resume(record: Recorded, settings: Settings) -> None:
-    """Go on with a run, without paying again for the calls that finished."""
+    """Go on with a run. Finished calls are not paid for again."""
     from dissensus.agents import recorded_plan
 
     carry_out(recorded_plan(record), record, settings)
@@ -197,7 +197,7 @@ def resume(record: Recorded, settings: Settings) -> None:
 
 @run.command()
 def replay(record: Recorded, as_json: options.AsJson = False) -> None:
-    """Put a run's replies through its protocol again, offline, and check the result."""
+    """Put a run's replies through its protocol again, offline."""
     from dissensus import agents
 
     show(agents.replay(record), record, as_json)

@@ -31,28 +31,26 @@ class Structure(StrEnum):
     PROMPT = "prompt"
 
 
-def _server(help: str, **more: Any) -> Any:
-    return typer.Option(help=help, rich_help_panel="The server", **more)
-
-
 def _budget(help: str) -> Any:
-    return typer.Option(help=help, min=1, metavar="N", rich_help_panel="The budget")
+    return typer.Option(help=help, min=1, metavar="N")
 
 
 @dataclass(kw_only=True)
 class Settings:
     """How a run is carried out. None of it is recorded, so a resumed run may change it."""
 
-    base_url: Annotated[str, _server("Such as http://127.0.0.1:8080/v1.", metavar="URL")]
+    base_url: Annotated[str, typer.Option(help="Such as http://127.0.0.1:8080/v1.", metavar="URL")]
     api_key_env: Annotated[
-        str | None, _server("The variable with the key, if not OPENAI_API_KEY.", metavar="NAME")
+        str | None,
+        typer.Option(help="The variable with the key, if not OPENAI_API_KEY.", metavar="NAME"),
     ] = None
     structure: Annotated[
-        Structure, _server("Ask for JSON by schema, as any object, or by the prompt alone.")
+        Structure,
+        typer.Option(help="Ask for JSON by schema, as any object, or by the prompt alone."),
     ] = Structure.SCHEMA
-    temperature: Annotated[float | None, _server("By default, the server's own.")] = None
-    timeout: Annotated[float, _server("For each request.", metavar="SECONDS")] = 300
-    retries: Annotated[int, _server("After a timeout, rate limit or server error.")] = 2
+    temperature: Annotated[float | None, typer.Option(help="By default, the server's own.")] = None
+    timeout: Annotated[float, typer.Option(help="For each request.", metavar="SECONDS")] = 300
+    retries: Annotated[int, typer.Option(help="After a timeout, rate limit or server error.")] = 2
     max_calls: Annotated[int, _budget("For the whole run.")] = 500
     max_tokens: Annotated[int, _budget("In and out, for the whole run.")] = 2_000_000
     reply_tokens: Annotated[int, _budget("For one reply, with any reasoning.")] = 2048

@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 from typing import Annotated
 
 import typer
@@ -27,6 +26,8 @@ def serve(
     """Answer over HTTP (service extra). Clients need the token in DISSENSUS_TOKEN."""
     for module in "fastapi", "httptools", "prometheus_client", "uvicorn", "uvloop":
         import_extra(module, "service")
+    import secrets
+
     from dissensus.service import server
     from dissensus.service.app import make_app
     from dissensus.store.ledger import Ledger

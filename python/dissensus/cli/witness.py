@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from dissensus.store.ledger import Ledger
     from dissensus.store.synthesis import SynthesisStore
 
-witness = typer.Typer(help="List the synthesis tasks that wait for a person, and decide them.")
+witness = typer.Typer(help="List and decide the synthesis tasks that wait for a person.")
 
 TaskId = Annotated[str, typer.Argument(metavar="ID", help="The task.")]
 Name = Annotated[str, typer.Option("--as", metavar="NAME", prompt="Your name", help="Who you are.")]
