@@ -38,6 +38,8 @@ def test_commands(page, run_cli, checkout, monkeypatch):
     for block in blocks(page, "console"):
         command, _, shown = block.partition("\n")
         result = run_cli(*shlex.split(command.removeprefix("$ dissensus ")))
+        if needed := re.search(r"needs the \w+ extra", result.stderr):
+            pytest.skip(needed[0])
         assert result.stdout == shown
 
 
