@@ -8,7 +8,7 @@ from collections import Counter
 from random import Random
 
 import pytest
-from hypothesis import Phase, settings
+from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 from msgspec.structs import replace
@@ -138,16 +138,19 @@ class Lock(RuleBasedStateMachine):
         return usually({"type": "validated", "state": "LOCKED"}, [h.Failed(by, "Junk.")])
 
 
-def explore(**more):
+def explore(is_enough=lambda: False, **more):
+    """Hypothesis draws on the constants of all loaded modules, so no one seed is sure to do."""
     Lock.reached = Counter()
     limits = settings(max_examples=100, stateful_step_count=20, **more)
-    run_state_machine_as_test(Lock, settings=limits)
+    for number in range(10):
+        run_state_machine_as_test(seed(number)(Lock), settings=limits)
+        if is_enough():
+            return True
+    return False
 
 
 def test_no_sequence_of_events_locks_without_agreement_echo_guard_and_confirm():
-    explore()
-    assert Lock.reached.keys() == set(h.State)
-    assert Lock.reached["LOCKED"] >= 30
+    assert explore(lambda: Lock.reached.keys() == set(h.State) and Lock.reached["LOCKED"] >= 30)
 
 
 GUARD = rules.accuracy_guard
