@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dissensus.errors import InputError
 from dissensus.kernels import cosine, encode
-from dissensus.text.encoders import Encoder
+from dissensus.text.encoders import Encoder, encode_with
 from dissensus.text.vocabulary import tables
 
 NEAR_DUPLICATE = 0.85
@@ -78,9 +78,7 @@ def keywords(text: str) -> list[str]:
 
 def embed(texts: list[str], encoder: Encoder) -> NDArray[np.float32]:
     """A model's vectors, checked and of unit length."""
-    vectors = np.asarray(encoder.encode(texts), np.float64)
-    if vectors.ndim != 2 or len(vectors) != len(texts):
-        raise InputError(f"the encoder gave shape {vectors.shape} for {len(texts)} texts")
+    vectors = encode_with(encoder, texts)
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     if (bad := np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))).size:
         raise InputError(f"the encoder gave a zero or non-finite vector for {texts[bad[0]]!r:.80}")
